@@ -1,0 +1,1 @@
+"""The Goldsmith Django app. Everything here is internal: the public Python API is `agreement.__all__`."""

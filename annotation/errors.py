@@ -1,0 +1,39 @@
+"""The ways in which a request is refused. Pages, REST and commands each show these in their own form."""
+
+from collections.abc import Sequence
+
+
+class Refusal(Exception):
+    """`detail` says what is wrong, where, and what to do. `errors` lists the causes where there are several."""
+
+    status = 400
+
+    def __init__(self, detail: str, errors: Sequence[str] = ()) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.errors = list(errors)
+
+    def __str__(self) -> str:
+        return "\n".join([self.detail, *(f"  {error}" for error in self.errors if error not in self.detail)])
+
+
+class BadInput(Refusal):
+    """A protocol, file, answer or option is not valid."""
+
+
+class Forbidden(Refusal):
+    """A member lacks the right."""
+
+    status = 403
+
+
+class NotFound(Refusal):
+    """The thing does not exist, or the person may not know that it does."""
+
+    status = 404
+
+
+class Conflict(Refusal):
+    """The request is valid, but the project's state does not allow it."""
+
+    status = 409

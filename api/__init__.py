@@ -1,0 +1,1 @@
+"""The REST interface: thin views over services and queries, one file per resource."""
