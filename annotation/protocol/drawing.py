@@ -1,0 +1,140 @@
+"""Seeded draws: the order of items, the experts' sample, and each item's split."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from annotation.errors import Conflict
+from annotation.protocol.splits import REST, Splits
+from annotation.protocol.values import quote
+
+
+def seeded(seed: int, purpose: str, *names: str) -> int:
+    """A number below 2**62 that depends on nothing else, so a draw is the same in any order and on any machine."""
+    digest = hashlib.blake2b("\0".join((str(seed), purpose, *names)).encode(), digest_size=8).digest()
+    return int.from_bytes(digest) >> 2
+
+
+def lowest(draws: Iterable[int], count: int) -> int:
+    """The highest draw in a sample of `count` items, or -1. Items of one group share a draw and stay together."""
+    taken, last = 0, -1
+    for draw, size in sorted(Counter(draws).items()):
+        if taken >= count:
+            break
+        taken, last = taken + size, draw
+    return last
+
+
+@dataclass(slots=True)
+class Group:
+    """Items that must share a split. Without `group_by`, one item."""
+
+    draw: int
+    stratum: str
+    allowed: frozenset[str]
+    """The splits in which every one of its items would have gold."""
+    tasks: tuple[str, ...] = ()
+    """Each item's task."""
+    split: str | None = None
+
+
+def assign_splits(splits: Splits, groups: Sequence[Group], placed: Mapping[str, Counter[str]]) -> None:
+    """Give each group its `split`. `placed` counts, per split and task, the items whose split is already fixed."""
+    totals = Counter(task for group in groups for task in group.tasks)
+    for counts in placed.values():
+        totals.update(counts)
+    targets = _targets(splits, totals)
+    # Splits that few items can enter choose first, then counts, then shares.
+    order = sorted(
+        targets,
+        key=lambda name: (
+            name not in splits.expert_only,
+            name in splits.allow_model,
+            not isinstance(splits.plan[name], int),
+        ),
+    )
+    for name in order:
+        need = {task: max(0, target - placed.get(name, Counter())[task]) for task, target in targets[name].items()}
+        pool = _stratified([group for group in groups if group.split is None and name in group.allowed])
+        if name in splits.expert_only:
+            _check_enough(name, need, pool)
+        for group in _nearest(pool, need):
+            group.split = name
+    _place_rest(splits, [group for group in groups if group.split is None])
+
+
+def _targets(splits: Splits, totals: Counter[str]) -> dict[str, dict[str, int]]:
+    counts = {name: size for name, size in splits.plan.items() if isinstance(size, int)}
+    shares = {name: size for name, size in splits.plan.items() if isinstance(size, float)}
+    targets = {name: dict.fromkeys(totals, size) for name, size in counts.items()}
+    # Beside "rest" a share is of all the task's items. Without it, the shares divide what the counts leave.
+    has_rest = REST in splits.plan.values()
+    whole = 1 if has_rest else sum(shares.values())
+    bases = {task: total if has_rest else max(0, total - sum(counts.values())) for task, total in totals.items()}
+    before = 0.0
+    for name, share in shares.items():
+        upto = before + share / whole
+        targets[name] = {task: int(upto * base + 0.5) - int(before * base + 0.5) for task, base in bases.items()}
+        before = upto
+    return targets
+
+
+def _stratified(groups: list[Group]) -> list[Group]:
+    """In an order of which every beginning holds each stratum in proportion."""
+    strata: dict[tuple[str, str], list[Group]] = defaultdict(list)
+    for group in sorted(groups, key=lambda group: group.draw):
+        strata[min(group.tasks), group.stratum].append(group)
+    ranked = [((rank + 0.5) / len(stratum), g) for stratum in strata.values() for rank, g in enumerate(stratum)]
+    return [group for _, group in sorted(ranked, key=lambda pair: (pair[0], pair[1].draw))]
+
+
+def _check_enough(name: str, need: Mapping[str, int], pool: Collection[Group]) -> None:
+    available = Counter(task for group in pool for task in group.tasks)
+    for task, count in need.items():
+        if available[task] < count:
+            raise Conflict(
+                f"The split {quote(name)} of the task {quote(task)} needs {count} more items that the experts have "
+                f"decided, and there are {available[task]}: {count - available[task]} short. Raise expert.sample, "
+                "finish the experts' work, import their labels or make the split smaller."
+            )
+
+
+def _nearest(pool: list[Group], need: Mapping[str, int]) -> list[Group]:
+    """Groups from the front of the pool whose sizes come as near to `need` as adding or swapping one can bring them."""
+    left = Counter(need)
+    taken: dict[tuple[str, ...], list[Group]] = defaultdict(list)
+    spare: dict[tuple[str, ...], list[Group]] = defaultdict(list)
+    for group in pool:
+        fits = all(left[task] >= group.tasks.count(task) for task in set(group.tasks))
+        (taken if fits else spare)[group.tasks].append(group)
+        if fits:
+            left.subtract(group.tasks)
+
+    def miss(add: tuple[str, ...], drop: tuple[str, ...]) -> int:
+        return sum(abs(count - add.count(task) + drop.count(task)) for task, count in left.items())
+
+    while miss((), ()):
+        adds, drops = ([(), *[size for size in side if side[size]][:200]] for side in (spare, taken))
+        add, drop = min(((add, drop) for add in adds for drop in drops), key=lambda move: miss(*move))
+        if add == drop:
+            break
+        if add:
+            taken[add].append(spare[add].pop(0))
+        if drop:
+            spare[drop].append(taken[drop].pop())
+        left.subtract(add)
+        left.update(drop)
+    return [group for groups in taken.values() for group in groups]
+
+
+def _place_rest(splits: Splits, groups: list[Group]) -> None:
+    """What is left goes to "rest", else to the largest share. A group that may not go there takes the next split."""
+    plan = splits.plan
+    open_ended = [name for name in plan if not isinstance(plan[name], int)]
+    if groups and not open_ended:
+        count = sum(len(group.tasks) for group in groups)
+        raise Conflict(f"{count} items fit in no split. Add one to splits.sizes, such as `train: rest`.")
+    open_ended.sort(key=lambda name: -1.0 if plan[name] == REST else -float(plan[name]))
+    for group in groups:
+        group.split = next((name for name in open_ended if name in group.allowed), open_ended[0])

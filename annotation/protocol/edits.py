@@ -1,0 +1,65 @@
+"""Which edits of a protocol would change what stored votes mean."""
+
+from collections.abc import Collection, Iterator
+
+from annotation.protocol.questions import MultiChoice, OptionsQuestion, Question
+from annotation.protocol.spec import Protocol
+from annotation.protocol.task import Task
+from annotation.protocol.values import quote
+
+_ALIKE = {"markdown": "text"}
+
+
+def refusals(
+    old: Protocol, new: Protocol, *, with_items: Collection[str], with_answers: Collection[str], released: bool
+) -> list[str]:
+    """The reasons why `new` cannot replace `old`, given which tasks have items and which have stored answers."""
+    reasons = []
+    if new.slug != old.slug:
+        reasons.append(f"the slug cannot change from {quote(old.slug)}: links and releases carry it")
+    if new.seed != old.seed and (with_answers or released):
+        reasons.append("the seed cannot change once there are votes: the samples would no longer be random")
+    if new.splits.group_by != old.splits.group_by and released:
+        reasons.append('"group_by" cannot change after a release: its groups already have their splits')
+    for name, task in old.task.items():
+        if name not in new.task:
+            if name in with_items:
+                reasons.append(f"the task {quote(name)} has items, so it cannot be removed or renamed")
+        elif name in with_answers:
+            reasons += [f"the task {quote(name)} has votes, so {reason}" for reason in _task(task, new.task[name])]
+    return reasons
+
+
+def _task(old: Task, new: Task) -> Iterator[str]:
+    shown = {block.field: _ALIKE.get(block.type, block.type) for block in new.show}
+    for block in old.show:
+        if shown.get(block.field) != _ALIKE.get(block.type, block.type):
+            yield f"it must go on showing {quote(block.field)} as {block.type}"
+    if new.crowd.votes < old.crowd.votes:
+        yield f"crowd.votes cannot fall below {old.crowd.votes}"
+    for question in new.required:
+        if question.id not in old.question:
+            yield f"the new question {quote(question.id)} must be `required: false`: stored votes do not answer it"
+    for question in old.questions:
+        if question.id not in new.question:
+            yield f"the question {quote(question.id)} cannot be removed or renamed"
+        else:
+            yield from _question(question, new.question[question.id])
+
+
+def _question(old: Question, new: Question) -> Iterator[str]:
+    name = quote(old.id)
+    changed = [key for key, value in old.meaning().items() if new.meaning().get(key) != value]
+    if changed:
+        yield f"{quote(changed[0])} of the question {name} cannot change"
+    elif isinstance(old, OptionsQuestion) and isinstance(new, OptionsQuestion):
+        classes = {option.id: option.counted for option in new.options}
+        for option in old.options:
+            if option.id not in classes:
+                yield f"the option {quote(option.id)} of {name} cannot be removed or renamed (its label can change)"
+            elif classes[option.id] != option.counted:
+                yield f"the option {quote(option.id)} of {name} must go on counting as {quote(option.counted)}"
+        if isinstance(old, MultiChoice) and isinstance(new, MultiChoice):
+            added = classes.keys() - {option.id for option in old.options}
+            if set(new.exclusive) - added != set(old.exclusive):
+                yield f'"exclusive" of the question {name} cannot change'

@@ -1,0 +1,131 @@
+"""The protocol's top level, and its tasks as they are written."""
+
+from functools import cached_property
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import Field, model_validator
+
+from annotation.errors import BadInput
+from annotation.protocol.blocks import Block
+from annotation.protocol.questions import AnyQuestion
+from annotation.protocol.splits import Splits
+from annotation.protocol.stages import CROWD, Crowd, Review, Selection
+from annotation.protocol.task import Task
+from annotation.protocol.values import Id, Name, Section, Wording, listing, named, quote, repeated
+
+DEFAULT_TASK = "default"
+
+Slug = Annotated[str, named(r"[a-z0-9][a-z0-9_-]{0,59}", "use up to 60 lower-case letters, digits and hyphens")]
+S = TypeVar("S", bound=Section)
+
+
+class Misplaced(ValueError):
+    """A problem with one key of the section that is being validated, so that the error can name that key's line."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+class Work(Section):
+    """The keys that stand at the top level or under a task."""
+
+    instructions: Wording | None = None
+    show: tuple[Block, ...] = ()
+    questions: tuple[AnyQuestion, ...] = ()
+    crowd: Crowd = Crowd()
+    expert: Selection = Selection()
+    review: Review = Review()
+
+    def check_shape(self) -> None:
+        for key in ("show", "questions"):
+            if not getattr(self, key):
+                raise Misplaced(f"{quote(key)} is missing or empty", key)
+        if twice := repeated(block.field for block in self.show):
+            raise Misplaced(f"the field {quote(twice[0])} is shown twice", "show")
+        ids = [question.id for question in self.questions]
+        if twice := repeated(ids):
+            raise Misplaced(f"the question {quote(twice[0])} is repeated", "questions", ids.index(twice[0]))
+        for index, name in enumerate(ids):
+            if name.endswith(("_source", "_votes")) and name.rpartition("_")[0] in ids:
+                raise Misplaced(f"gold rows already have a column {quote(name)}; rename it", "questions", index)
+        if not any(question.required for question in self.questions):
+            raise Misplaced("at least one question must be required, or there is no gold", "questions")
+
+
+class TaskSection(Work):
+    tags: dict[Name, Id] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.check_shape()
+        return self
+
+
+class Heading(Section):
+    slug: Slug
+    title: Wording
+
+
+class Protocol(Work, Heading):
+    tasks: dict[Name, TaskSection] = Field(default_factory=dict)
+    splits: Splits = Splits()
+    slices: tuple[Id, ...] = ()
+    seed: int = 0
+    licence: str | None = None
+    purpose: str | None = None
+    limitations: str | None = None
+
+    @cached_property
+    def task(self) -> dict[str, Task]:
+        """Every task by name, in the protocol's order, with the top level's settings filled in."""
+        if not self.tasks:
+            return {
+                DEFAULT_TASK: Task(
+                    DEFAULT_TASK, self.show, self.questions, None, {}, self.crowd, self.expert, self.review
+                )
+            }
+        return {
+            name: Task(
+                name,
+                own.show,
+                own.questions,
+                own.instructions,
+                own.tags,
+                _override(self.crowd, own.crowd),
+                _override(self.expert, own.expert),
+                _override(self.review, own.review),
+            )
+            for name, own in self.tasks.items()
+        }
+
+    def find_task(self, name: str | None) -> Task:
+        """The task that a user names. They may leave it out where there is only one."""
+        if not name and len(self.task) == 1:
+            return next(iter(self.task.values()))
+        if name not in self.task:
+            problem = f"{quote(name)} is not a task of this project" if name else "name the task"
+            raise BadInput(f"{problem} ({listing(self.task)})")
+        return self.task[name]
+
+    def as_data(self) -> dict[str, Any]:
+        """The protocol as JSON, with the keys that its author gave."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.tasks:
+            self.check_shape()
+        elif self.show or self.questions:
+            raise Misplaced('with "tasks", "show" and "questions" belong under each task', "tasks")
+        if twice := repeated(name.casefold() for name in self.tasks):
+            raise Misplaced(f"two tasks are named {quote(twice[0])} but for case", "tasks")
+        for task in self.task.values():
+            if task.review.selects and task.review.of == CROWD and not task.crowd.votes:
+                path = ("tasks", task.name) if self.tasks else ()
+                raise Misplaced('there is no crowd to review; set "of" to a model\'s name', *path, "review")
+        return self
+
+
+def _override(base: S, own: S) -> S:
+    return base.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})

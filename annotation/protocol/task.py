@@ -1,0 +1,111 @@
+"""One shape of item, with everything that the protocol says about it filled in."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from annotation.errors import BadInput
+from annotation.protocol.blocks import Block, ImageMap
+from annotation.protocol.questions import OptionsQuestion, Question
+from annotation.protocol.stages import Crowd, Review, Selection
+from annotation.protocol.values import Answer, Fields, Wording, listing, quote
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    show: tuple[Block, ...]
+    questions: tuple[Question, ...]
+    instructions: Wording | None
+    tags: Mapping[str, str]
+    crowd: Crowd
+    expert: Selection
+    review: Review
+
+    @cached_property
+    def required(self) -> tuple[Question, ...]:
+        """The questions that have gold."""
+        return tuple(question for question in self.questions if question.required)
+
+    @cached_property
+    def question(self) -> dict[str, Question]:
+        return {question.id: question for question in self.questions}
+
+    @cached_property
+    def cleaners(self) -> dict[str, Callable[[Any], Any]]:
+        """The fields that every item must have, each with what validates it."""
+        cleaners: dict[str, Callable[[Any], Any]] = {block.field: block.shape.clean for block in self.show}
+        for question in self.questions:
+            if isinstance(question, OptionsQuestion) and question.options_field:
+                cleaners[question.options_field] = question.clean_own_options
+        return cleaners
+
+    def seats(self, stage: str) -> int:
+        return int(getattr(self, stage).votes)
+
+    def clean_fields(self, fields: Fields) -> dict[str, Any]:
+        """An imported item's fields in their stored form. Those that the task does not use stay as they are."""
+        clean = dict(fields)
+        for name, cleaner in self.cleaners.items():
+            if name not in fields:
+                raise BadInput(f"the field {quote(name)} is missing (it has: {listing(fields) or 'none'})")
+            try:
+                clean[name] = cleaner(fields[name])
+            except BadInput as error:
+                raise BadInput(f"the field {quote(name)} {error.detail}") from None
+        if not any(clean[block.field] for block in self.show):
+            raise BadInput(f"there is nothing to show: {listing(quote(block.field) for block in self.show)} is empty")
+        return clean
+
+    def map_images(self, fields: Fields, image: ImageMap) -> dict[str, Any]:
+        """All of a stored item's fields, with each image's path replaced by `image(path)`."""
+        shown = {block.field: block.shape.rebuild(fields[block.field], image, private=True) for block in self.show}
+        return {**fields, **shown}
+
+    def images(self, fields: Fields) -> list[str]:
+        """The paths of an item's images, in the order in which they are shown."""
+        paths: list[str] = []
+        self.visible(fields, paths.append)
+        return paths
+
+    def visible(self, fields: Fields, image: ImageMap) -> dict[str, Any]:
+        """All that an annotator may see of an item, with each image's path replaced by `image(path)`."""
+        return {block.field: block.shape.rebuild(fields[block.field], image, private=False) for block in self.show}
+
+    def clean_answers(self, answers: Any, fields: Fields, *, whole: bool = True) -> dict[str, Answer]:
+        """A vote's answers in their stored form. A ruling need not be `whole`."""
+        return self._answers(answers, whole, lambda question, answer: question.clean(answer, fields))
+
+    def parse_answers(self, cells: Mapping[str, Any], fields: Fields, *, whole: bool = True) -> dict[str, Answer]:
+        """As `clean_answers`, for values from a file. `label` stands for the only question."""
+        if "label" in cells and "label" not in self.question and len(self.required) == 1:
+            cells = {self.required[0].id if key == "label" else key: cell for key, cell in cells.items()}
+        return self._answers(cells, whole, lambda question, cell: question.parse(cell, fields))
+
+    def _answers(self, given: Any, whole: bool, read: Callable[[Question, Any], Answer]) -> dict[str, Answer]:
+        if not isinstance(given, Mapping):
+            raise BadInput(f"answers must be {{QUESTION: answer}}, not {quote(given)}")
+        errors = [
+            f"{quote(key)} is not a question ({listing(self.question)})" for key in given if key not in self.question
+        ]
+        answers = {}
+        for question in self.questions:
+            value = given.get(question.id)
+            try:
+                if value is not None and (question.required or not _is_blank(value)):
+                    answers[question.id] = read(question, value)
+                elif question.required and whole:
+                    errors.append(f"{quote(question.id)} needs an answer")
+            except BadInput as error:
+                errors.append(error.detail)
+        if errors:
+            raise BadInput("; ".join(errors), errors if len(errors) > 1 else ())
+        return answers
+
+
+def _is_blank(answer: Any) -> bool:
+    """An optional question that was left alone, in the form that a client may send it."""
+    if isinstance(answer, str):
+        return not answer.strip()
+    return answer in ({}, {"labels": []}, {"labels": [], "primary": None})
