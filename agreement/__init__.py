@@ -1,0 +1,28 @@
+"""Agreement between annotators, from a pandas frame with the columns `item`, `worker` and `label`.
+
+The names in `__all__` are Goldsmith's whole public Python API. The modules beneath them are internal.
+"""
+
+from agreement.audits import Audit, audit
+from agreement.cohen import cohen_kappa
+from agreement.estimate import Estimate
+from agreement.fleiss import fleiss_kappa
+from agreement.gwet import gwet_ac1
+from agreement.krippendorff import krippendorff_alpha
+from agreement.raw import raw_agreement
+from agreement.second_opinion import DawidSkene, dawid_skene
+from agreement.workers import worker_scores
+
+__all__ = [
+    "Audit",
+    "DawidSkene",
+    "Estimate",
+    "audit",
+    "cohen_kappa",
+    "dawid_skene",
+    "fleiss_kappa",
+    "gwet_ac1",
+    "krippendorff_alpha",
+    "raw_agreement",
+    "worker_scores",
+]

@@ -1,0 +1,77 @@
+"""An audit of the crowd's labels against a random sample that experts labelled."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from agreement.estimate import Estimate, undefined
+from agreement.frames import Frame, code, is_missing
+from agreement.proportion import effective_size, exact_bounds
+from agreement.votes import NO_LABEL, Ints
+
+_SMALLEST_MARGIN = 0.0001
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`error_rate` rests on the items that both sides decided. An item that neither did is in both other counts."""
+
+    error_rate: Estimate
+    errors: int
+    crowd_undecided: int
+    expert_undecided: int
+    _items_per_independent_item: float = field(default=1.0, repr=False)
+
+    def items_needed(self, margin: float) -> int:
+        """How many more items to check for an interval of at most twice `margin` in width, if the rate holds.
+
+        With no rate yet, it plans for the worst, which is a half.
+        """
+        if not _SMALLEST_MARGIN <= margin < 1:
+            raise ValueError(f"margin must be a share from {_SMALLEST_MARGIN} to 1, such as 0.02; got {margin!r}")
+        rate = 0.5 if self.error_rate.value is None else self.error_rate.value
+
+        def is_enough(more: int) -> bool:
+            if (total := self.error_rate.n + more) == 0:
+                return False
+            low, high = exact_bounds(rate, total / self._items_per_independent_item)
+            return high - low <= 2 * margin
+
+        plenty = math.ceil(4 * self._items_per_independent_item / margin**2)
+        return bisect_left(range(plenty), True, key=is_enough)
+
+
+def audit(votes: Frame, sample: Mapping[Any, Any], *, groups: Mapping[Any, Any] | None = None) -> Audit:
+    """How often the label with more than half of an item's votes differs from the experts'.
+
+    `sample` maps each item of a *random* sample to the experts' label, or to None where they did not decide. Items that
+    were picked because they were disputed must stay out. Where whole groups were drawn, `groups` maps items to them.
+    """
+    coded = code(votes)
+    sample = dict(sample)
+    if groups is not None and (lost := [item for item in sample if item not in groups]):
+        raise ValueError(f"item {lost[0]!r} is in the sample but not in groups")
+    majority = dict(zip(coded.items, coded.votes.majority(len(coded.items)).tolist(), strict=True))
+    truth = dict(zip(coded.items, coded.code_truth(sample).tolist(), strict=True))
+    group_codes: dict[Any, int] = {}
+    return audit_decisions(
+        np.array([majority.get(item, NO_LABEL) for item in sample], dtype=np.int32),
+        np.array([NO_LABEL if is_missing(label) else truth.get(item, 0) for item, label in sample.items()]),
+        None if groups is None else np.array([group_codes.setdefault(groups[i], len(group_codes)) for i in sample]),
+    )
+
+
+def audit_decisions(crowd: Ints, expert: Ints, groups: Ints | None = None) -> Audit:
+    """From each side's code for every sampled item, which is `NO_LABEL` where that side did not decide."""
+    undecided = int((crowd == NO_LABEL).sum()), int((expert == NO_LABEL).sum())
+    both = (crowd != NO_LABEL) & (expert != NO_LABEL)
+    wrong = crowd[both] != expert[both]
+    n, errors = len(wrong), int(wrong.sum())
+    if n == 0:
+        return Audit(undefined("No sampled item has been decided by both the crowd and the experts"), 0, *undecided)
+    size = n if groups is None else effective_size(wrong, groups[both])
+    return Audit(Estimate(errors / n, *exact_bounds(errors / n, size), n), errors, *undecided, n / size)
