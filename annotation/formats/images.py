@@ -1,0 +1,155 @@
+"""Turns any photo or drawing into the one picture that annotators see and exports hold."""
+
+import io
+import math
+import warnings
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from annotation.errors import BadInput
+from annotation.formats import limits
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
+COSTLY_FORMATS = {"WEBP", "AVIF", "HEIF"}
+PHOTO_FORMATS = {"JPEG", "MPO", "AVIF", "HEIF"}
+# Above this, a lossless picture is a photograph in practice, and too slow to load as PNG.
+LOSSLESS_PIXELS = 4_200_000
+JPEG_QUALITY = 92
+
+
+@dataclass(frozen=True)
+class Rendition:
+    """`extension` is `jpg` or `png`, without a dot."""
+
+    data: bytes
+    extension: str
+    width: int
+    height: int
+
+
+def render(data: bytes) -> Rendition:
+    """The picture upright, in sRGB, on white, and with no metadata. The same input gives the same bytes."""
+    if len(data) > limits.IMAGE_BYTES:
+        raise BadInput(f"the image is over the limit of {limits.in_words(limits.IMAGE_BYTES)}. Save it smaller.")
+    try:
+        with warnings.catch_warnings():
+            # Pillow warns of sizes that our own limit allows, and of odd metadata that we drop.
+            warnings.simplefilter("ignore")
+            image = _open(data)
+            is_photo = image.format in PHOTO_FORMATS
+            image = _normalised(image)
+    except BadInput:
+        raise
+    except Exception as error:  # Decoders raise almost any type on damaged data.
+        raise BadInput(f"the image is damaged or cut short ({str(error).strip()}). Save or copy it again.") from error
+    image.info = {}
+    output = io.BytesIO()
+    if is_photo or image.width * image.height > LOSSLESS_PIXELS:
+        # Full colour resolution, so that small print on a package survives zooming.
+        image.save(output, "JPEG", quality=JPEG_QUALITY, subsampling=0)
+        return Rendition(output.getvalue(), "jpg", image.width, image.height)
+    image.save(output, "PNG", compress_level=4)
+    return Rendition(output.getvalue(), "png", image.width, image.height)
+
+
+def _open(data: bytes) -> "Image":
+    from PIL import Image
+
+    if data[4:8] == b"ftyp":
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+    Image.init()
+    try:
+        image = Image.open(io.BytesIO(data), formats=[name for name in FORMATS if name in Image.OPEN])
+    except Image.UnidentifiedImageError:
+        raise BadInput(
+            "the file is damaged or is not an image. Use JPEG, PNG, WebP, GIF, BMP, TIFF, AVIF or HEIC."
+        ) from None
+    except Image.DecompressionBombError:
+        raise _too_many_pixels(limits.IMAGE_PIXELS) from None
+    is_costly = image.format in COSTLY_FORMATS or image.mode in ("I", "F") or image.info.get("progressive")
+    limit = limits.COSTLY_IMAGE_PIXELS if is_costly else limits.IMAGE_PIXELS
+    if image.width * image.height > limit:
+        raise _too_many_pixels(limit)
+    return image
+
+
+def _too_many_pixels(limit: int) -> BadInput:
+    return BadInput(f"the image is over the limit of {limit // 10**6} megapixels. Scale it down.")
+
+
+def _normalised(image: "Image") -> "Image":
+    from PIL import Image, ImageOps
+
+    size = _fitted(*image.size)
+    image.draft(None, size)
+    image.load()
+    profile = image.info.get("icc_profile")
+    orientation = image.getexif().get(0x0112)
+    image = _shrunk(image, _fitted(*image.size))
+    alpha = image.getchannel("A") if image.mode in ("RGBA", "LA") else None
+    image = _in_srgb(image.convert(image.mode[:-1]) if alpha else image, profile)
+    if alpha:
+        image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
+    image.info = {}
+    image.getexif()[0x0112] = orientation or 1
+    return ImageOps.exif_transpose(image)
+
+
+def _fitted(width: int, height: int) -> tuple[int, int]:
+    """Limits the area rather than the long side, so that a tall product page stays legible."""
+    scale = min(1, limits.RENDITION_SIDE / math.sqrt(width * height), 16_000 / max(width, height))
+    return max(1, int(width * scale)), max(1, int(height * scale))
+
+
+def _shrunk(image: "Image", size: tuple[int, int]) -> "Image":
+    """Converts and scales a strip at a time, since a second whole copy of a large picture would not fit in memory."""
+    from PIL import Image
+
+    peak = _peak(image)
+    if size == image.size:
+        return _in_eight_bits(image, peak)
+    result = Image.new(_in_eight_bits(image.crop((0, 0, 1, 1)), peak).mode, size)
+    step = image.height / size[1]
+    margin = math.ceil(3 * step)  # The reach of the Lanczos filter.
+    for top in range(0, size[1], 256):
+        rows = min(256, size[1] - top)
+        start, end = top * step, min(image.height, (top + rows) * step)
+        first = max(0, int(start) - margin)
+        strip = _in_eight_bits(image.crop((0, first, image.width, min(image.height, int(end) + margin))), peak)
+        box = (0, start - first, image.width, end - first)
+        result.paste(strip.resize((size[0], rows), Image.Resampling.LANCZOS, box), (0, top))
+    return result
+
+
+def _peak(image: "Image") -> int:
+    """The value that stands for white in a deep grey picture."""
+    if image.mode not in ("I", "F"):
+        return 65535
+    highest = image.getextrema()[1]
+    return next((peak for peak in (1, 255, 65535) if isinstance(highest, int | float) and highest <= peak), 2**31)
+
+
+def _in_eight_bits(image: "Image", peak: int) -> "Image":
+    if image.mode.startswith(("I", "F")):
+        # A plain conversion would clip everything above 255 to white.
+        return image.convert("F").point(lambda value: value * (255 / peak) + 0.5).convert("L")
+    if image.has_transparency_data:
+        return image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
+    return image if image.mode in ("L", "RGB", "CMYK") else image.convert("RGB")
+
+
+def _in_srgb(image: "Image", profile: bytes | None) -> "Image":
+    from PIL import ImageCms
+
+    if profile:
+        try:
+            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            return ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+        except (OSError, ImageCms.PyCMSError):
+            pass  # Browsers, too, ignore a profile that is damaged or is for another colour space.
+    return image.convert("RGB")

@@ -1,0 +1,82 @@
+"""Spreadsheets: xlsx, and also xls and ods."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from annotation.errors import BadInput
+from annotation.formats import limits
+from annotation.formats.readers.files import DataFile
+from annotation.formats.readers.grids import Cells, check_width, tabulate
+from annotation.formats.readers.names import find, listed
+from annotation.formats.readers.rows import BadRow
+from annotation.formats.readers.tables import Request, Table
+from annotation.formats.readers.values import Rounded, row_too_long, text_fault
+
+UNPACKER = Path(__file__).with_name("workbook_unpacker.py")
+UNPACKING_SECONDS = 120
+
+
+def recognises(start: bytes, name: str) -> bool:
+    return start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def read(file: DataFile, request: Request) -> Table:
+    if "sheets" not in file.learned:
+        file.learned["sheets"] = _unpack(file, request.options.sheet)
+    sheets: dict[str, str] = file.learned["sheets"]
+    if not sheets:
+        raise BadInput(f"{file.name} is empty.")
+    wanted = request.options.sheet
+    sheet = find(sheets, wanted) if wanted else next(iter(sheets)) if len(sheets) == 1 else None
+    if sheet is None:
+        raise BadInput(
+            f"{file.name} has data on the sheets {listed(sheets)}. "
+            "Set the option sheet to one of them, or save that sheet as a file of its own."
+        )
+    file.bytes_read, file.progress = 0, 0.0
+    return tabulate(_rows(Path(sheets[sheet]), file), file, request)
+
+
+def _unpack(file: DataFile, sheet: str | None) -> dict[str, str]:
+    """The path of the unpacked rows of each sheet that has any.
+
+    calamine loads a sheet as one rectangle and aborts its process when that does not fit, which a tiny file with a
+    stray cell in a far corner can cause. So it runs in a process of its own, under a memory limit.
+    """
+    arguments = [file.on_disk(), file.scratch(), limits.WORKBOOK_MEMORY_BYTES, json.dumps(sheet)]
+    command = [sys.executable, "-P", str(UNPACKER), *map(str, arguments)]
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=UNPACKING_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        done = None
+    if done is None or done.returncode:
+        raise BadInput(
+            f"{file.name} cannot be opened within the limit of {limits.in_words(limits.WORKBOOK_MEMORY_BYTES)} of "
+            "memory. Delete any stray cells far from the table, or save it as CSV."
+        )
+    result = json.loads(done.stdout)
+    if "error" in result:
+        raise BadInput(
+            f"{file.name} cannot be read as a workbook ({result['error']}). Save it again as xlsx, with no password."
+        )
+    return result["sheets"]
+
+
+def _rows(path: Path, file: DataFile) -> Iterator[Cells | BadRow]:
+    size = path.stat().st_size
+    for line in file.cleanup.enter_context(path.open("rb")):
+        file.bytes_read += len(line)
+        file.progress = min(file.bytes_read / size, 1.0)
+        number, cells, rounded = json.loads(line)
+        place = f"{file.name} row {number}"
+        check_width(place, cells)
+        text = "".join(cells)
+        if len(text) > limits.ROW_CHARACTERS:
+            raise row_too_long(place, "Shorten it.")
+        for position in rounded:
+            cells[position] = Rounded(cells[position])
+        fault = text_fault(text)
+        yield BadRow(place, fault) if fault else (place, cells)

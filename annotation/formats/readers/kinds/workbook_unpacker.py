@@ -1,0 +1,63 @@
+"""A program that writes each sheet of a workbook as lines of [row number, cells as text, rounded positions].
+
+workbook.py runs it. It imports nothing of ours, so that it starts quickly.
+"""
+
+import contextlib
+import datetime
+import json
+import resource
+import sys
+from pathlib import Path
+from typing import Any
+
+# A spreadsheet keeps 15 digits of a number.
+ROUNDED_FROM = 1e15
+
+
+def as_text(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < ROUNDED_FROM else f"{cell:.15g}"
+    return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else str(cell)
+
+
+def write_sheet(sheet: Any, path: Path) -> bool:
+    """Returns whether the sheet has any rows."""
+    if sheet.start is None:
+        return False
+    with path.open("w") as output:
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            cells = [as_text(cell) for cell in row]
+            if any(cell.strip() for cell in cells):
+                rounded = [at for at, cell in enumerate(row) if isinstance(cell, float) and abs(cell) >= ROUNDED_FROM]
+                output.write(json.dumps([number, cells, rounded]) + "\n")
+        return output.tell() > 0
+
+
+def unpack(source: Path, target: str, wanted: str | None) -> dict[str, Any]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    sheets = {}
+    try:
+        with source.open("rb") as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+        for index, about in enumerate(workbook.sheets_metadata):
+            is_shown = about.visible == SheetVisibleEnum.Visible or about.name == wanted
+            if about.typ != SheetTypeEnum.WorkSheet or not is_shown:
+                continue
+            path = Path(f"{target}-{index}")
+            if write_sheet(workbook.get_sheet_by_index(index), path):
+                sheets[about.name] = str(path)
+    except CalamineError as error:
+        return {"error": str(error)}
+    return {"sheets": sheets}
+
+
+if __name__ == "__main__":
+    memory = int(sys.argv[3])
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with contextlib.suppress(ValueError, OSError):  # macOS may refuse.
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    json.dump(unpack(Path(sys.argv[1]), sys.argv[2], json.loads(sys.argv[4])), sys.stdout)

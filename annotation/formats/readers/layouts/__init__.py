@@ -1,0 +1,20 @@
+"""The ways in which a table holds votes. Each module has `recognises(table, request)` and `read(tables, request)`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from annotation.formats.readers.layouts import long_form
+from annotation.formats.readers.rows import BadRow, VoteRow
+from annotation.formats.readers.tables import Request, Table
+
+
+class Layout(Protocol):
+    def recognises(self, table: Table, request: Request) -> bool: ...
+
+    def read(self, tables: Sequence[Table], request: Request) -> Iterator[VoteRow | BadRow]: ...
+
+
+# Other tools' exports. Several of one kind may come together, and they can be read for their items alone.
+EXPORTS: dict[str, Layout] = {}
+# The first to recognise a table reads it.
+LAYOUTS: dict[str, Layout] = {**EXPORTS, "long": long_form}

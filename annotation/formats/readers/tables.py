@@ -1,0 +1,74 @@
+"""What passes between the steps of reading: the caller's request, and a table of records."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, TypeVar
+
+from annotation.formats.limits import MB
+from annotation.formats.readers.files import DataFile
+from annotation.formats.readers.rows import BadRow, ReadOptions
+
+HEAD_ROWS = 1000
+HEAD_BYTES = 4 * MB
+
+Values = dict[str, Any]
+Record = tuple[str, Values]  # The place, and the values by column.
+T = TypeVar("T")
+
+
+class RowFault(Exception):
+    """One row cannot be read. Whoever knows its place turns this into a BadRow."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """`questions` is empty when items are read."""
+
+    options: ReadOptions
+    notes: list[str] = field(default_factory=list)
+    questions: Sequence[str] = ()
+    known: Sequence[str] = ()
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+@dataclass(frozen=True)
+class Table:
+    """`head` is a look at the first records, which `records` still yields."""
+
+    name: str
+    columns: list[str]
+    head: list[Values]
+    records: Iterator[Record | BadRow]
+    has_header: bool = True
+
+    def each(self, convert: Callable[[str, Values], Iterable[T]]) -> Iterator[T | BadRow]:
+        """Converts every record, and goes on after a faulty one."""
+        for record in self.records:
+            if isinstance(record, BadRow):
+                yield record
+                continue
+            try:
+                yield from convert(*record)
+            except RowFault as fault:
+                yield BadRow(record[0], str(fault))
+
+
+def take_head(rows: Iterator[T], file: DataFile) -> list[T]:
+    """The first rows: enough to judge the file by, and few enough to hold however long they are."""
+    head = []
+    for row in rows:
+        head.append(row)
+        if len(head) == HEAD_ROWS or file.bytes_read > HEAD_BYTES:
+            break
+    return head
+
+
+def table_of(records: Iterator[Record | BadRow], file: DataFile) -> Table:
+    """A table of records that name their own columns."""
+    first = take_head(records, file)
+    head = [record[1] for record in first if not isinstance(record, BadRow)]
+    return Table(file.name, list(dict.fromkeys(chain.from_iterable(head))), head, chain(first, records))
