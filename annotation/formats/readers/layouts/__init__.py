@@ -3,7 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from annotation.formats.readers.layouts import long_form
+from annotation.formats.readers.layouts import (
+    label_studio_csv,
+    label_studio_json,
+    long_form,
+    mechanical_turk,
+    potato,
+    released_votes,
+    wide_form,
+)
 from annotation.formats.readers.rows import BadRow, VoteRow
 from annotation.formats.readers.tables import Request, Table
 
@@ -15,6 +23,11 @@ class Layout(Protocol):
 
 
 # Other tools' exports. Several of one kind may come together, and they can be read for their items alone.
-EXPORTS: dict[str, Layout] = {}
+EXPORTS: dict[str, Layout] = {
+    "mechanical_turk": mechanical_turk,
+    "label_studio_json": label_studio_json,
+    "label_studio_csv": label_studio_csv,
+    "potato": potato,
+}
 # The first to recognise a table reads it.
-LAYOUTS: dict[str, Layout] = {**EXPORTS, "long": long_form}
+LAYOUTS: dict[str, Layout] = {**EXPORTS, "released": released_votes, "wide": wide_form, "long": long_form}
