@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from agreement.estimate import Estimate, undefined
 from agreement.frames import Frame, code
 from agreement.intervals import ONE_LABEL, TAIL, coefficient, flawless
-from agreement.votes import Ints
+from agreement.votes import Floats, Ints
 
 NO_SHARED_ITEMS = "No shared items"
 _Z = float(ndtri(1 - TAIL))
@@ -57,10 +57,9 @@ def cohen(first: Ints, second: Ints, weights: str | None = None) -> Estimate:
     if size > _MAX_TABLE_LABELS:
         if weights:
             return undefined(f"More than {_MAX_TABLE_LABELS:,} points of the scale are in use", n)
-        return plain_cohen(codes[:n], codes[n:])
+        return quick_cohen(codes[:n], codes[n:])
     table = np.bincount(codes[:n] * size + codes[n:], minlength=size * size).reshape(size, size)
-    gaps = np.abs(used[:, None] - used[None, :]) / np.ptp(used)
-    distances = gaps ** _POWERS[weights] if weights else np.sign(gaps)
+    distances = _distances(used, weights)
     if np.trace(table) == n:
         shares = np.diag(table) / n
         return flawless(n, float(shares @ distances @ shares), n)
@@ -73,21 +72,31 @@ def cohen(first: Ints, second: Ints, weights: str | None = None) -> Estimate:
     return coefficient(result.kappa, _Z * math.sqrt(max(result.var_kappa, 0)), n)
 
 
-def plain_cohen(first: Ints, second: Ints) -> Estimate:
-    """The same as `cohen` without weights, and with no table: quick enough for thousands of pairs or of labels."""
+def quick_cohen(first: Ints, second: Ints, weights: str | None = None) -> Estimate:
+    """The same as `cohen` without a table of counts: quick enough for thousands of pairs, or of labels."""
     if reason := _why_undefined(first, second):
         return undefined(reason, len(first))
     n = len(first)
+    lowest = min(first.min(), second.min())
+    first, second = first - lowest, second - lowest
     size = int(max(first.max(), second.max())) + 1
     rows, columns = np.bincount(first, minlength=size) / n, np.bincount(second, minlength=size) / n
-    chance = float(rows @ columns)
-    same = first == second
-    matches = np.count_nonzero(same)
-    if matches == n:
-        return flawless(n, 1 - chance, n)
-    value = (matches / n - chance) / (1 - chance)
-    linear = same - (1 - value) * (columns[first] + rows[second])
-    return coefficient(value, _Z * math.sqrt(linear.var() / n) / (1 - chance), n)
+    if weights:
+        distances = _distances(np.arange(size), weights)
+        apart, from_second, from_first = distances[first, second], distances @ columns, distances @ rows
+    else:
+        apart, from_second, from_first = first != second, 1 - columns, 1 - rows
+    expected = float(rows @ from_second)
+    if not apart.any():
+        return flawless(n, expected, n)
+    ratio = apart.sum() / n / expected
+    linear = apart - ratio * (from_second[first] + from_first[second])
+    return coefficient(1 - ratio, _Z * math.sqrt(linear.var() / n) / expected, n)
+
+
+def _distances(points: Ints, weights: str | None) -> Floats:
+    gaps = np.abs(points[:, None] - points[None, :]) / np.ptp(points)
+    return gaps ** _POWERS[weights] if weights else np.sign(gaps)
 
 
 def _why_undefined(first: Ints, second: Ints) -> str | None:

@@ -1,23 +1,25 @@
 """Cohen's kappa between many pairs of workers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from agreement.cohen import plain_cohen
+from agreement.cohen import quick_cohen
 from agreement.estimate import Estimate
 from agreement.votes import NO_LABEL, Votes
 
 
 @dataclass(frozen=True)
 class Pairs:
-    kappas: dict[tuple[int, int], Estimate]
+    kappas: dict[tuple[int, int, str | None], Estimate]
+    """By the two workers' codes and the weights."""
     left_out: int
     """How many pairs share an item but did not fit."""
 
 
-def worker_pairs(votes: Votes, limit: int) -> Pairs:
+def worker_pairs(votes: Votes, limit: int, weights: Sequence[str | None] = (None,)) -> Pairs:
     """Every pair, if there are at most `limit`. Otherwise the `limit` pairs that share the most items."""
     positions = votes.by_worker()
     workers = list(positions)
@@ -37,7 +39,8 @@ def worker_pairs(votes: Votes, limit: int) -> Pairs:
         items, second = own[other]
         first = answers[items]
         shared = first != NO_LABEL
-        kappas[one, other] = plain_cohen(first[shared], second[shared])
+        for weight in weights:
+            kappas[one, other, weight] = quick_cohen(first[shared], second[shared], weight)
     return Pairs(kappas, left_out)
 
 

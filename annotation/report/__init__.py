@@ -1,0 +1,33 @@
+"""The one report that the dashboard, REST, the command line and releases read. `shape.Report` describes it.
+
+The work is imported only when asked for, so that a page can use `shape` without loading numpy.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from annotation.protocol import Protocol
+from annotation.protocol.records import ItemRecord
+
+__all__ = ["bare_report", "build_report"]
+
+
+def build_report(protocol: Protocol, items: Iterable[ItemRecord]) -> dict[str, Any]:
+    """Reads `items` once and keeps none of them. Their order does not matter."""
+    from annotation.report.collecting import collect
+    from annotation.report.composing import compose
+
+    return dict(compose(collect(protocol.task.values(), protocol.slices, items)))
+
+
+def bare_report(
+    votes: Iterable[tuple[str, str, str]],
+    truth: Mapping[str, str] | None = None,
+    *,
+    ordinal: Sequence[str] | None = None,
+    duplicates: str = "refuse",
+) -> dict[str, Any]:
+    """The report of (item, worker, label) rows with no project. The votes are `crowd`, and `truth` is `expert`."""
+    from annotation.report.bare import report_on_rows
+
+    return dict(report_on_rows(votes, truth or {}, ordinal, duplicates))

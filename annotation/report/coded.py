@@ -1,0 +1,62 @@
+"""What is kept of a task's items: arrays of codes. Items, workers and answers are coded in sorted order."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from agreement.votes import Flags, Floats, Ints, Votes
+from annotation.protocol import Task
+from annotation.protocol.questions import Question
+
+Units = tuple[tuple[str, ...], tuple[str, ...]]
+"""An answer's units: their names, and their values."""
+
+
+@dataclass(frozen=True, eq=False)
+class StageVotes:
+    """One stage's votes on one question, labelled by answer. The arrays have an entry for each vote."""
+
+    votes: Votes
+    comparable: Flags
+    """False for the seats that early stop buys only after a disagreement."""
+    at: Floats
+    seconds: Floats
+    """Both are NaN where unknown."""
+
+
+@dataclass(frozen=True, eq=False)
+class CodedQuestion:
+    question: Question
+    answers: list[Units]
+    option_orders: set[tuple[str, ...]]
+    """The different lists of classes that its items offered."""
+    stages: Mapping[str, StageVotes]
+    decisions: Mapping[str, Ints]
+    """By stage or `model:NAME`: each item's answer, or `NO_LABEL`."""
+    accepted: Floats
+    """For each item, the share of its reviewers who kept the suggestion, or NaN."""
+    ruled: Flags
+
+
+@dataclass(frozen=True, eq=False)
+class CodedSlice:
+    values: list[str]
+    codes: Ints
+    """For each item, its value, or `NO_LABEL`."""
+
+
+@dataclass(frozen=True, eq=False)
+class CodedTask:
+    task: Task
+    items: list[str]
+    workers: list[str]
+    questions: list[CodedQuestion]
+    slices: Mapping[str, CodedSlice]
+    groups: Ints
+    sampled: Flags
+    crowd_closed: Flags
+    expert_opened: Flags
+    expert_closed: Flags
+    early_stop: bool
+    simulated_votes: int
+    declared: bool = True
+    """False where the options were only gathered from a file, so that nothing says what could have been chosen."""

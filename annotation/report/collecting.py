@@ -1,0 +1,208 @@
+"""Reads the stream of items once, and keeps only codes."""
+
+import hashlib
+import math
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from agreement.votes import NO_LABEL, Ints, Votes
+from annotation.protocol import Task
+from annotation.protocol.gold import COLLECTING, answers_to, comparable_votes, decide_round
+from annotation.protocol.questions import OptionsQuestion, Question
+from annotation.protocol.records import ItemRecord, RoundRecord, VoteRecord
+from annotation.protocol.stages import CROWD, EXPERT, REVIEW, STAGES
+from annotation.protocol.values import Answer, Fields, as_text
+from annotation.report.coded import CodedQuestion, CodedSlice, CodedTask, StageVotes, Units
+
+K = TypeVar("K", str, Units)
+_REMEMBERED_ROUNDS = 50_000
+
+
+def collect(tasks: Iterable[Task], slices: Sequence[str], items: Iterable[ItemRecord]) -> list[CodedTask]:
+    collectors = {task.name: _TaskCollector(task, slices) for task in tasks}
+    for item in items:
+        collectors[item.task].add(item)
+    return [collectors.pop(name).finish() for name in list(collectors)]
+
+
+class Codes(dict[K, int], Generic[K]):
+    """Numbers keys as they come."""
+
+    def __missing__(self, key: K) -> int:
+        self[key] = len(self)
+        return self[key]
+
+    def in_order(self) -> tuple[list[K], Ints]:
+        """The sorted keys, and each code's place among them. `NO_LABEL` stays as it is."""
+        keys = sorted(self)
+        places = np.full(len(keys) + 1, NO_LABEL, dtype=np.int32)
+        places[[self[key] for key in keys]] = np.arange(len(keys))
+        return keys, places
+
+
+class _StageCollector:
+    def __init__(self) -> None:
+        self.item, self.worker, self.answer = array("i"), array("i"), array("i")
+        self.comparable, self.at, self.seconds = array("b"), array("d"), array("d")
+
+    def add(self, item: int, worker: int, answer: int, comparable: bool, vote: VoteRecord) -> None:
+        self.item.append(item)
+        self.worker.append(worker)
+        self.answer.append(answer)
+        self.comparable.append(comparable)
+        self.at.append(math.nan if vote.at is None else vote.at)
+        self.seconds.append(math.nan if vote.seconds is None else vote.seconds)
+
+    def finish(self, items: Ints, workers: Ints, answers: Ints) -> StageVotes:
+        item, worker = items[np.asarray(self.item)], workers[np.asarray(self.worker)]
+        order = np.lexsort((worker, item))
+        return StageVotes(
+            Votes(item[order], worker[order], answers[np.asarray(self.answer)[order]], len(answers) - 1),
+            np.asarray(self.comparable, dtype=bool)[order],
+            np.asarray(self.at)[order],
+            np.asarray(self.seconds)[order],
+        )
+
+
+class _QuestionCollector:
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        self.has_options = isinstance(question, OptionsQuestion)
+        self.has_fixed_options = isinstance(question, OptionsQuestion) and not question.options_field
+        self.answers: Codes[Units] = Codes()
+        self.option_codes: dict[str, int] = {}
+        self.unit_names: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self.option_orders: set[tuple[str, ...]] = set()
+        self.stages = {stage: _StageCollector() for stage in STAGES}
+        # Each holds an item and its answer, and then the next.
+        self.decisions: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        self.accepted: dict[int, float] = {}
+        self.ruled: list[int] = []
+        if isinstance(question, OptionsQuestion) and question.options:
+            self.option_orders.add(tuple(question.classes({})))
+
+    def code(self, answer: Answer, fields: Fields) -> int:
+        if not (self.has_fixed_options and isinstance(answer, str)):
+            return self._code_units(self.question.units(answer, fields))
+        if answer not in self.option_codes:
+            self.option_codes[answer] = self._code_units(self.question.units(answer, fields))
+        return self.option_codes[answer]
+
+    def code_majority(self, round_: RoundRecord, fields: Fields) -> int:
+        counts = self.question.count_units(answers_to(self.question.id, round_), fields)
+        return self._code_units({unit: values.most_common(1)[0][0] for unit, values in counts.items()})
+
+    def _code_units(self, units: dict[str, str]) -> int:
+        names = tuple(sorted(units))
+        values = tuple(units[name] for name in names)
+        if not self.has_options:
+            # Texts can be long, and only whether they are identical matters.
+            values = tuple(hashlib.blake2b(value.encode(), digest_size=12).hexdigest() for value in values)
+        return self.answers[self.unit_names.setdefault(names, names), values]
+
+    def add_beside_votes(self, index: int, item: ItemRecord) -> None:
+        question = self.question
+        if isinstance(question, OptionsQuestion) and question.options_field:
+            self.option_orders.add(tuple(question.classes(item.fields)))
+        for model, answers in item.models.items():
+            decisions = self.decisions[f"model:{model}"]
+            if question.id in answers:
+                decisions.extend((index, self.code(answers[question.id], item.fields)))
+        if any(ruling.question == question.id for ruling in item.rulings):
+            self.ruled.append(index)
+        review = item.rounds.get(REVIEW)
+        if review and question.id in (review.suggestion or {}) and (given := answers_to(question.id, review)):
+            suggested = question.units((review.suggestion or {})[question.id], item.fields)
+            self.accepted[index] = sum(question.units(a, item.fields) == suggested for a in given) / len(given)
+
+    def finish(self, items: Ints, workers: Ints) -> CodedQuestion:
+        answers, places = self.answers.in_order()
+        decisions = {}
+        for source in [*STAGES, *sorted(self.decisions.keys() - STAGES)]:
+            pairs = np.asarray(self.decisions[source])
+            decisions[source] = np.full(len(items), NO_LABEL, dtype=np.int32)
+            decisions[source][items[pairs[0::2]]] = places[pairs[1::2]]
+        accepted, ruled = np.full(len(items), np.nan), np.zeros(len(items), dtype=bool)
+        accepted[items[list(self.accepted)]] = list(self.accepted.values())
+        ruled[items[self.ruled]] = True
+        stages = {stage: votes.finish(items, workers, places) for stage, votes in self.stages.items()}
+        return CodedQuestion(self.question, answers, self.option_orders, stages, decisions, accepted, ruled)
+
+
+class _TaskCollector:
+    def __init__(self, task: Task, slices: Sequence[str]) -> None:
+        self.task = task
+        self.questions = [_QuestionCollector(question) for question in task.questions]
+        self.ids: list[str] = []
+        self.workers: Codes[str] = Codes()
+        self.groups: Codes[str] = Codes()
+        self.item_groups = array("i")
+        self.slices: dict[str, tuple[Codes[str], array[int]]] = {field: (Codes(), array("i")) for field in slices}
+        self.flags = {name: array("b") for name in ("sampled", "crowd_closed", "expert_opened", "expert_closed")}
+        self.early_stop = False
+        self.simulated_votes = 0
+        # Most rounds repeat a few patterns of answers, and deciding one is the slowest step.
+        self.outcomes: dict[Any, tuple[bool, list[tuple[_QuestionCollector, int]]]] = {}
+
+    def add(self, item: ItemRecord) -> None:
+        index = len(self.ids)
+        self.ids.append(item.id)
+        closed = {stage: self._add_round(index, stage, round_, item.fields) for stage, round_ in item.rounds.items()}
+        self.flags["sampled"].append(item.sampled)
+        self.flags["crowd_closed"].append(closed.get(CROWD, False))
+        self.flags["expert_opened"].append(EXPERT in closed)
+        self.flags["expert_closed"].append(closed.get(EXPERT, False))
+        self.item_groups.append(NO_LABEL if item.group is None else self.groups[item.group])
+        for field, (values, codes) in self.slices.items():
+            value = as_text(item.fields.get(field))
+            codes.append(values[value] if value else NO_LABEL)
+        for question in self.questions:
+            question.add_beside_votes(index, item)
+
+    def _add_round(self, index: int, stage: str, round_: RoundRecord, fields: Fields) -> bool:
+        """Returns whether the round has closed."""
+        self.early_stop |= round_.early_stop
+        self.simulated_votes += sum(vote.simulated for vote in round_.votes)
+        comparable = {vote.seat for vote in comparable_votes(round_)}
+        pattern: list[Any] = [round_.seats, round_.early_stop, len(round_.votes)]
+        for collector in self.questions:
+            name, votes, codes = collector.question.id, collector.stages[stage], []
+            for vote in round_.votes:
+                if name in vote.answers:
+                    codes.append(collector.code(vote.answers[name], fields))
+                    votes.add(index, self.workers[vote.worker], codes[-1], vote.seat in comparable, vote)
+            if collector.question.required:
+                pattern.append(tuple(sorted(codes)))
+        if (outcome := self.outcomes.get(tuple(pattern))) is None:
+            decision = decide_round(self.task, round_, fields)
+            decided = [q for q in self.questions if q.question.id in decision.answers]
+            outcome = decision.state != COLLECTING, [(q, q.code_majority(round_, fields)) for q in decided]
+            if len(self.outcomes) < _REMEMBERED_ROUNDS:
+                self.outcomes[tuple(pattern)] = outcome
+        for collector, answer in outcome[1]:
+            collector.decisions[stage].extend((index, answer))
+        return outcome[0]
+
+    def finish(self) -> CodedTask:
+        order = np.array(sorted(range(len(self.ids)), key=self.ids.__getitem__), dtype=np.intp)
+        items = np.argsort(order).astype(np.int32)
+        workers, worker_places = self.workers.in_order()
+        slices = {}
+        for field, (codes, by_item) in self.slices.items():
+            values, places = codes.in_order()
+            slices[field] = CodedSlice(values, places[np.asarray(by_item)[order]])
+        return CodedTask(
+            task=self.task,
+            items=sorted(self.ids),
+            workers=workers,
+            questions=[question.finish(items, worker_places) for question in self.questions],
+            slices=slices,
+            groups=self.groups.in_order()[1][np.asarray(self.item_groups)[order]],
+            early_stop=self.early_stop,
+            simulated_votes=self.simulated_votes,
+            **{name: np.asarray(flags, dtype=bool)[order] for name, flags in self.flags.items()},
+        )

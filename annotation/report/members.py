@@ -1,0 +1,109 @@
+"""The tables of workers and of pairs. Both compare whole answers."""
+
+from collections.abc import Mapping
+from statistics import median
+
+import numpy as np
+from scipy.special import bdtrc
+
+from agreement.cohen import NO_SHARED_ITEMS
+from agreement.estimate import Estimate, undefined
+from agreement.pairs import worker_pairs
+from agreement.votes import Floats, Ints
+from agreement.workers import MIN_OVERLAP, against_others, against_truth
+from annotation.protocol.stages import CROWD, EXPERT, REVIEW
+from annotation.report.shape import PairRow, WorkerRow
+from annotation.report.sheet import Sheet, interval
+
+_FAST_SECONDS = 1.0
+_FAST_SHARE = 1 / 3
+_SAME_SHARE = 0.98
+_SAME_CHANCE = 0.001
+
+
+def worker_rows(sheet: Sheet, stage: str) -> list[WorkerRow]:
+    view = sheet.views.whole
+    compared, every = view.votes(stage), view.all_votes(stage)
+    chance = float(((np.bincount(compared.label) / max(len(compared), 1)) ** 2).sum())
+    others = against_others(compared)
+    experts = against_truth(compared, view.decisions(EXPERT)) if stage == CROWD else {}
+    no_score = undefined(NO_SHARED_ITEMS if stage == CROWD else "Only the crowd is scored against the experts")
+    doubtful = _doubtful(others, chance) | _doubtful(experts, chance)
+    positions = every.by_worker()
+    timings = {worker: _known(sheet.coded.stages[stage].seconds[at]) for worker, at in positions.items()}
+    # A reviewer who accepts a good suggestion at a glance is doing the job.
+    fast = _very_fast(timings) if stage != REVIEW else set()
+    totals = np.bincount(every.label)
+    rows: list[WorkerRow] = []
+    for worker, at in positions.items():
+        expert = experts.get(worker, no_score)
+        rows.append(
+            {
+                "task": sheet.task_name,
+                "question": sheet.question_id,
+                "raters": stage,
+                "worker": sheet.task.workers[worker],
+                "votes": len(at),
+                **interval(others.get(worker, undefined(NO_SHARED_ITEMS))),
+                "expert_value": expert.value,
+                "expert_low": expert.low,
+                "expert_high": expert.high,
+                "expert_n": expert.n,
+                "expert_reason": expert.reason,
+                "median_seconds": float(np.median(timings[worker])) if len(timings[worker]) else None,
+                "doubtful": worker in doubtful,
+                "very_fast": worker in fast,
+                "always_same": _is_always_same(every.label[at], totals, len(every)),
+            }
+        )
+    return rows
+
+
+def pair_rows(sheet: Sheet, stage: str, limit: int) -> list[PairRow]:
+    view, names = sheet.views.whole, sheet.task.workers
+    pairs = worker_pairs(view.votes(stage), limit, view.weights)
+    if pairs.left_out:
+        sheet.note(
+            "capped",
+            f"The {stage} table of pairs holds the {limit:,} that share the most items, and omits {pairs.left_out:,}.",
+        )
+    return [
+        {
+            "task": sheet.task_name,
+            "question": sheet.question_id,
+            "raters": stage,
+            "worker": names[one],
+            "other": names[other],
+            "variant": weights,
+            **interval(kappa),
+        }
+        for (one, other, weights), kappa in pairs.kappas.items()
+    ]
+
+
+def _known(seconds: Floats) -> Floats:
+    return seconds[~np.isnan(seconds)]
+
+
+def _doubtful(scores: Mapping[int, Estimate], chance: float) -> set[int]:
+    """Those who are surely below the median worker, and nearer to chance than to that worker."""
+    known = {w: (s.value, s.high) for w, s in scores.items() if s.value is not None and s.high is not None}
+    typical = median(value for value, _ in known.values()) if known else 0.0
+    return {worker for worker, (value, high) in known.items() if high < typical and value < (typical + chance) / 2}
+
+
+def _very_fast(timings: Mapping[int, Floats]) -> set[int]:
+    paces = {worker: float(np.median(seconds)) for worker, seconds in timings.items() if len(seconds) >= MIN_OVERLAP}
+    limit = max(_FAST_SECONDS, _FAST_SHARE * median(paces.values())) if paces else 0.0
+    return {worker for worker, pace in paces.items() if pace < limit}
+
+
+def _is_always_same(labels: Ints, totals: Ints, all_votes: int) -> bool:
+    """Nearly always one answer, which others do not give often enough to explain it."""
+    n = len(labels)
+    if n < MIN_OVERLAP or n == all_votes:
+        return False
+    given, counts = np.unique(labels, return_counts=True)
+    same = int(counts.max())
+    usual = (totals[given[counts.argmax()]] - same) / (all_votes - n)
+    return bool(same >= _SAME_SHARE * n and bdtrc(same - 1, n, usual) < _SAME_CHANCE)

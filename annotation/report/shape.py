@@ -1,0 +1,188 @@
+"""The shape of a report. It is plain JSON, and this module imports nothing heavy, so pages may use it."""
+
+from typing import Literal, TypedDict
+
+
+class Interval(TypedDict):
+    """A value with its 95% interval from `n` items; or three nulls and the reason."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+    reason: str | None
+
+
+class Slice(TypedDict):
+    field: str
+    value: str
+
+
+class Figure(Interval):
+    """The keys here identify it. A headline figure has null `variant`, `label` and `slice`."""
+
+    task: str
+    question: str
+    measure: str
+    variant: str | None
+    raters: str
+    against: str | None
+    label: str | None
+    slice: Slice | None
+    split: str | None
+
+
+class WorkerRow(Interval):
+    """One member on one question in one stage (`raters`). `value` is against the others' votes."""
+
+    task: str
+    question: str
+    raters: str
+    worker: str
+    votes: int
+    expert_value: float | None
+    """Accuracy against the experts' decisions. Only the crowd has it."""
+    expert_low: float | None
+    expert_high: float | None
+    expert_n: int
+    expert_reason: str | None
+    median_seconds: float | None
+    doubtful: bool
+    very_fast: bool
+    always_same: bool
+
+
+class PairRow(Interval):
+    """Cohen's kappa between two members. A scale has three rows for each pair: `variant` null, linear and quadratic."""
+
+    task: str
+    question: str
+    raters: str
+    worker: str
+    other: str
+    variant: str | None
+
+
+class LabelCount(TypedDict):
+    label: str
+    votes: int
+    """The crowd's."""
+    crowd: int
+    """Items that the crowd decided this way."""
+    expert: int
+
+
+class VoteSplit(TypedDict):
+    split: str
+    """Such as `3-2`: the crowd's votes for each answer, in closed rounds."""
+    items: int
+
+
+class ConfusionCell(TypedDict):
+    expert: str
+    crowd: str
+    items: int
+
+
+class WorkerConfusion(TypedDict):
+    labels: list[str]
+    workers: dict[str, list[list[float]]]
+    """Dawid-Skene's matrix for each worker: a row for each true label, a column for each given one, to 3 decimals."""
+
+
+class Part(TypedDict):
+    """One thing with a fixed set of labels.
+
+    A choice or scale has one part, with null `label` and `variant`. A grid has one for each row (`label`). A label set
+    has a yes/no part for each label (`label`) and one for its primary (`variant`). A text has none.
+    """
+
+    label: str | None
+    variant: str | None
+    distribution: list[LabelCount]
+    """In the protocol's order, with zeros."""
+    vote_splits: list[VoteSplit]
+    """Most agreed first."""
+    confusion: list[ConfusionCell]
+    """Cells with no items are left out."""
+    worker_confusion: WorkerConfusion | None
+
+
+class CoOccurrence(TypedDict):
+    label: str
+    other: str
+    votes: int
+
+
+class Moment(Interval):
+    """The crowd's Fleiss' kappa from the `votes` that had been stored by `at`, in seconds since 1970."""
+
+    at: float
+    votes: int
+
+
+class Doubt(TypedDict):
+    item: str
+    label: str | None
+    variant: str | None
+    """`label` and `variant` name the part."""
+    majority: str
+    dawid_skene: str
+    confidence: float
+
+
+class Margin(TypedDict):
+    margin: float
+    more_items: int
+
+
+class Audit(Interval):
+    """`value` is the error rate, as in the figure `error_rate`."""
+
+    basis: Literal["sample", "all"] | None
+    """Null where the experts' labels are neither a random sample nor complete."""
+    items: int
+    errors: int
+    crowd_undecided: int
+    expert_undecided: int
+    clustered: bool
+    needed: list[Margin]
+
+
+class QuestionDetail(TypedDict):
+    task: str
+    question: str
+    type: str
+    required: bool
+    items: int
+    votes: dict[str, int]
+    """By stage."""
+    parts: list[Part]
+    vote_splits: list[VoteSplit]
+    """Of whole answers."""
+    co_occurrence: list[CoOccurrence]
+    """For a label set: how many of the crowd's votes hold both labels, commonest first."""
+    kappa_over_time: list[Moment]
+    doubts: list[Doubt]
+    """Most doubtful first, each item once, without those that have a ruling or an expert round."""
+    doubt_count: int
+    """`doubts` is capped, and this is not."""
+    audit: Audit
+
+
+NoteKind = Literal["skewed", "early_stop", "simulated", "capped", "audit", "own_options", "input"]
+
+
+class Note(TypedDict):
+    task: str
+    question: str | None
+    kind: NoteKind
+    text: str
+
+
+class Report(TypedDict):
+    figures: list[Figure]
+    workers: list[WorkerRow]
+    pairs: list[PairRow]
+    questions: list[QuestionDetail]
+    notes: list[Note]

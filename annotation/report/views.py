@@ -1,0 +1,102 @@
+"""The ways to read a question's answers as single labels. Only this module knows the kinds of question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from agreement.votes import NO_LABEL, Flags, Ints, Votes
+from annotation.protocol.questions import WHOLE, Grid, MultiChoice, OptionsQuestion, Scale
+from annotation.protocol.questions.multi_choice import IN, OUT
+from annotation.report.coded import CodedQuestion
+
+PRIMARY = "primary"
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`label` and `variant` are those of its figures."""
+
+    coded: CodedQuestion
+    labels: Sequence[Any]
+    of_answer: Ints
+    """Each answer's label, or `NO_LABEL`. One further entry at the end keeps `NO_LABEL` as it is."""
+    label: str | None = None
+    variant: str | None = None
+    declared: bool = False
+    """Whether `labels` are all that could have been chosen, rather than those that happened to be."""
+    ordered: bool = False
+
+    @property
+    def weights(self) -> tuple[str | None, ...]:
+        """The kinds of Cohen's kappa that make sense."""
+        return (None, "linear", "quadratic") if self.ordered else (None,)
+
+    def votes(self, stage: str, keep: Flags | None = None) -> Votes:
+        """The stage's votes that may be compared with each other, unless `keep` picks others."""
+        given = self.coded.stages[stage]
+        votes = Votes(given.votes.item, given.votes.worker, self.of_answer[given.votes.label], len(self.labels))
+        keep = (given.comparable if keep is None else keep) & (votes.label != NO_LABEL)
+        return votes if keep.all() else votes.where(keep)
+
+    def all_votes(self, stage: str) -> Votes:
+        return self.votes(stage, np.ones_like(self.coded.stages[stage].comparable))
+
+    def decisions(self, source: str) -> Ints:
+        return self.of_answer[self.coded.decisions[source]]
+
+
+@dataclass(frozen=True)
+class Views:
+    whole: View
+    """Two answers match only if they match throughout. Of a label set, that leaves out the primary."""
+    parts: list[View]
+    """For a choice or a scale, just `whole`."""
+    sets: bool = False
+    """Whether the labels of `whole` are sets of labels."""
+
+    @property
+    def every(self) -> list[View]:
+        return self.parts if self.whole in self.parts else [self.whole, *self.parts]
+
+
+def views_of(coded: CodedQuestion, *, declared: bool) -> Views:
+    question = coded.question
+    if not isinstance(question, OptionsQuestion):
+        return Views(_by_value(coded, coded.answers), [])
+    classes, is_one_order = _classes(coded.option_orders)
+    declared = declared and not question.options_field
+    if isinstance(question, Grid):
+        rows = [_by_unit(coded, row, classes, label=row, declared=declared) for row in question.row_ids]
+        return Views(_by_value(coded, coded.answers), rows)
+    if isinstance(question, MultiChoice):
+        parts = [_by_unit(coded, label, [IN, OUT], label=label, declared=True) for label in classes]
+        if question.primary:
+            parts.append(_by_unit(coded, WHOLE, classes, variant=PRIMARY, declared=declared))
+        sets = [
+            tuple(name for name, value in zip(*units, strict=True) if value == IN and name != WHOLE)
+            for units in coded.answers
+        ]
+        return Views(_by_value(coded, sets), parts, sets=True)
+    whole = _by_unit(coded, WHOLE, classes, declared=declared, ordered=isinstance(question, Scale) and is_one_order)
+    return Views(whole, [whole])
+
+
+def _classes(orders: set[tuple[str, ...]]) -> tuple[list[str], bool]:
+    """Every class that some item offered, and whether all items that share a position agree on what stands there."""
+    ranked = sorted(orders, key=lambda order: (-len(order), order))
+    classes = list(dict.fromkeys(name for order in ranked for name in order))
+    return classes, all(list(order) == classes[: len(order)] for order in ranked)
+
+
+def _by_value(coded: CodedQuestion, values: Sequence[Any]) -> View:
+    labels = sorted(set(values))
+    codes = {label: code for code, label in enumerate(labels)}
+    return View(coded, labels, np.array([*(codes[value] for value in values), NO_LABEL], dtype=np.int32))
+
+
+def _by_unit(coded: CodedQuestion, unit: str, labels: list[str], **traits: Any) -> View:
+    codes = {label: code for code, label in enumerate(labels)}
+    of_answer = [codes[values[names.index(unit)]] if unit in names else NO_LABEL for names, values in coded.answers]
+    return View(coded, labels, np.array([*of_answer, NO_LABEL], dtype=np.int32), **traits)
