@@ -133,5 +133,8 @@ def _alpha(votes: Votes, within: Floats, remoteness: Floats, correction: Floats 
     observed = float(item_observed.mean())
     ratio = observed / expected
     item_expected = votes.counts @ remoteness / mean_size
-    deviations = 2 * ratio * (item_expected - expected * relative_size) - (item_observed - observed * relative_size)
-    return coefficient(1 - (1 - 1 / len(votes)) * ratio, t_margin(deviations / expected + correction), n)
+    # Expected disagreement pairs votes without replacement.
+    unbiased = 1 - 1 / len(votes)
+    observed_deviations = item_observed - observed * (1 + unbiased * (relative_size - 1))
+    deviations = 2 * ratio * (item_expected - expected * relative_size) - observed_deviations
+    return coefficient(1 - unbiased * ratio, t_margin(deviations / expected + correction), n)

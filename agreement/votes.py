@@ -78,7 +78,9 @@ class Votes:
             _, inverse, counts = np.unique(cell, return_inverse=True, return_counts=True)
             return counts[inverse] - 1
         allies = np.zeros(len(self), dtype=np.int8)
-        wide = np.int32 if (int(self.item.max(initial=0)) + 1) * self.n_labels < 2**31 else np.int64
+        wide: type[np.signedinteger] = (
+            np.int32 if (int(self.item.max(initial=0)) + 1) * self.n_labels < 2**31 else np.int64
+        )
         cell = self.item.astype(wide) * self.n_labels + self.label
         for gap in range(1, most):
             same = (cell[gap:] == cell[:-gap]).view(np.int8)

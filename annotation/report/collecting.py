@@ -195,6 +195,7 @@ class _TaskCollector:
         for field, (codes, by_item) in self.slices.items():
             values, places = codes.in_order()
             slices[field] = CodedSlice(values, places[np.asarray(by_item)[order]])
+        flags = {name: np.asarray(by_item, dtype=bool)[order] for name, by_item in self.flags.items()}
         return CodedTask(
             task=self.task,
             items=sorted(self.ids),
@@ -204,5 +205,8 @@ class _TaskCollector:
             groups=self.groups.in_order()[1][np.asarray(self.item_groups)[order]],
             early_stop=self.early_stop,
             simulated_votes=self.simulated_votes,
-            **{name: np.asarray(flags, dtype=bool)[order] for name, flags in self.flags.items()},
+            sampled=flags["sampled"],
+            crowd_closed=flags["crowd_closed"],
+            expert_opened=flags["expert_opened"],
+            expert_closed=flags["expert_closed"],
         )

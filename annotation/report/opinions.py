@@ -36,8 +36,8 @@ def second_opinion(sheet: Sheet) -> Opinion:
     for view in views.parts:
         # Early stop depends only on votes already seen, which does not bias a likelihood. So every seat counts here.
         votes = view.all_votes(CROWD)
-        if reason := too_large(votes) if len(votes) else "The crowd has not voted":
-            add_not_compared(sheet, view, RATERS, reason)
+        if obstacle := too_large(votes) if len(votes) else "The crowd has not voted":
+            add_not_compared(sheet, view, RATERS, obstacle)
             continue
         fitted = fit(votes)
         decisions = fitted.decisions(len(sheet.task.items))

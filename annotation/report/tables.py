@@ -35,20 +35,25 @@ def print_report(report: Row, console: Console | None = None) -> None:
             for key in ("figures", "workers", "notes")
         )
         votes = ", ".join(f"{count:,} {stage}" for stage, count in detail["votes"].items() if count) or "none"
-        console.print(_text(f"Task {detail['task']}, question {detail['question']}", "bold"))
-        console.print(_text(f"Items: {detail['items']:,}. Votes: {votes}."))
+        _say(console, f"Task {detail['task']}, question {detail['question']}", "bold")
+        _say(console, f"Items: {detail['items']:,}. Votes: {votes}.")
         _print_figures(console, figures)
         _print_workers(console, workers)
         for line in [*_findings(detail), *(f"Note: {note['text']}" for note in notes)]:
-            console.print(_text(line))
+            _say(console, line)
         console.print()
     for note in report["notes"]:
         if note["question"] is None:
-            console.print(_text(f"Note on task {note['task']}: {note['text']}"))
+            _say(console, f"Note on task {note['task']}: {note['text']}")
 
 
 def _text(value: str, style: str = "") -> Text:
     return Text(_UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], value), style)
+
+
+def _say(console: Console, line: str, style: str = "") -> None:
+    """Leaves wrapping to the terminal, so that a sentence can be copied or searched for whole."""
+    console.print(_text(line, style), soft_wrap=True)
 
 
 def _print_table(console: Console, headings: Sequence[str], rows: Sequence[Sequence[str]], most: int) -> None:
@@ -62,7 +67,7 @@ def _print_table(console: Console, headings: Sequence[str], rows: Sequence[Seque
     console.print()
     console.print(table)
     if len(rows) > most:
-        console.print(_text(f"and {len(rows) - most:,} more, which --json lists", "dim"))
+        _say(console, f"and {len(rows) - most:,} more, which --json lists", "dim")
 
 
 def _print_figures(console: Console, figures: Sequence[Row]) -> None:
@@ -76,7 +81,7 @@ def _print_figures(console: Console, figures: Sequence[Row]) -> None:
             missing.setdefault((_raters(figure), figure["reason"]), {})[MEASURES[figure["measure"]]] = None
     console.print()
     for (raters, reason), measures in missing.items():
-        console.print(_text(f"Undefined for {raters} ({', '.join(measures)}): {reason}.", "dim"))
+        _say(console, f"Undefined for {raters} ({', '.join(measures)}): {reason}.", "dim")
     kappas = [figure for figure in figures if figure["measure"] == "fleiss_kappa" and figure["reason"] is None]
     by_label = [[f["label"], f["raters"], *_numbers(f)] for f in kappas if f["label"] is not None]
     by_slice = [["{field}: {value}".format(**f["slice"]), f["raters"], *_numbers(f)] for f in kappas if f["slice"]]
