@@ -1,0 +1,43 @@
+"""A described question, with its given and suggested answers, as the context of its template."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotation.protocol.questions.text import MAX_CHARACTERS
+from annotation.protocol.values import Answer, Answers
+
+KEYED_OPTIONS = 10
+"""The digits reach this many options. A longer list gets a filter."""
+
+
+def control(question: Mapping[str, Any], answers: Answers, suggestion: Answers) -> dict[str, Any]:
+    answer, suggested = answers.get(question["id"]), suggestion.get(question["id"])
+    context = {"question": question, "answer": answer, "suggested": suggested, "max_characters": MAX_CHARACTERS}
+    if "rows" in question:
+        given, offered = answer or {}, suggested or {}
+        rows = [(row, _options(question, given.get(row["id"]), offered.get(row["id"]))) for row in question["rows"]]
+        return context | {"rows": rows}
+    if "options" in question:
+        groups: dict[str, list[dict[str, Any]]] = {}
+        for option in _options(question, answer, suggested):
+            # A scale's order is its meaning.
+            groups.setdefault("" if question["type"] == "scale" else option["group"], []).append(option)
+        return context | {"groups": list(groups.items()), "long": len(question["options"]) > KEYED_OPTIONS}
+    return context
+
+
+def _options(question: Mapping[str, Any], answer: Answer, suggested: Answer) -> list[dict[str, Any]]:
+    return [
+        option
+        | {
+            "chosen": option["id"] in _labels(answer),
+            "primary": isinstance(answer, dict) and answer.get("primary") == option["id"],
+            "suggested": option["id"] in _labels(suggested),
+            "exclusive": option["id"] in question.get("exclusive", ()),
+        }
+        for option in question["options"]
+    ]
+
+
+def _labels(answer: Answer) -> list[str]:
+    return answer["labels"] if isinstance(answer, dict) else [answer]

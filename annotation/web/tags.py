@@ -1,0 +1,78 @@
+"""The tags and filters that every template has."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django import template
+from django.template.loader import render_to_string
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+from django.utils.translation import get_language
+
+from annotation.protocol import Task
+from annotation.protocol.values import Answers, as_text, pick
+from annotation.web.controls import control
+from annotation.web.prose import render_markdown
+
+register = template.Library()
+register.filter("markdown", render_markdown)
+register.filter("as_typed", as_text)
+
+
+@register.filter
+def wording(text: str | Mapping[str, str] | None) -> str:
+    """A protocol's text in the active language."""
+    return pick(text, get_language() or "en")
+
+
+@register.simple_tag
+def show_blocks(task: Task, content: Mapping[str, Any]) -> SafeString:
+    """`content` comes from `task.visible`. static/work/blocks.js brings the result to life."""
+    blocks = (
+        (block.type, render_to_string(f"blocks/{block.type}.html", {"block": block, "value": content[block.field]}))
+        for block in task.show
+    )
+    sections = format_html_join("", '<section class="block" data-block="{}">{}</section>', blocks)
+    return format_html('<div class="blocks">{}</div>', sections)
+
+
+@register.simple_tag
+def ask_questions(
+    questions: Sequence[Mapping[str, Any]], answers: Answers | None = None, suggestion: Answers | None = None
+) -> SafeString:
+    """`questions` come from `Question.describe`. static/work/questions.js reads the answers."""
+    controls = (
+        (render_to_string(f"questions/{question['type']}.html", control(question, answers or {}, suggestion or {})),)
+        for question in questions
+    )
+    return format_html('<div class="questions">{}</div>', format_html_join("", "{}", controls))
+
+
+@register.filter
+def part(entry: Mapping[str, Any] | str, key: str) -> str:
+    """One key of a list's entry, as typed. A step may be bare text."""
+    if isinstance(entry, str):
+        return entry if key == "text" else ""
+    return as_text(entry.get(key))
+
+
+@register.filter
+def attribute_pairs(attributes: Any) -> list[tuple[str, str]]:
+    """A product's attributes, which may be a mapping, a list or one text, as names and values."""
+    pairs = attributes.items() if isinstance(attributes, dict) else [("", attributes)]
+    texts = [(name, ", ".join(map(as_text, v)) if isinstance(v, list) else as_text(v)) for name, v in pairs]
+    return [(name, text) for name, text in texts if name or text]
+
+
+@register.filter
+def with_speakers(turns: Sequence[Mapping[str, Any]]) -> list[tuple[int, Mapping[str, Any]]]:
+    """Each turn with its speaker's number, in order of first appearance."""
+    speakers: dict[str, int] = {}
+    return [(speakers.setdefault(part(turn, "role"), len(speakers)), turn) for turn in turns]
+
+
+@register.filter
+def timeline_rows(actions: Sequence[Mapping[str, Any]]) -> SafeString:
+    """A template loop is several times slower, which shows at thousands of actions."""
+    rows = ((part(action, "time"), part(action, "kind"), part(action, "text")) for action in actions)
+    return format_html_join("", "<li><i>{}</i><b>{}</b>{}", rows)
