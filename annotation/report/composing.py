@@ -98,6 +98,6 @@ def _add_notes(sheet: Sheet) -> None:
             sheet.note(
                 "skewed",
                 f"The labels are skewed: {share:.0%} of the crowd's votes{place} are "
-                f"{quote(view.labels[int(votes.argmax())])}. Kappa can then be low although most votes agree, so read it "
-                "beside raw agreement and AC1.",
+                f"{quote(view.labels[int(votes.argmax())])}. Kappa can then be low although most votes agree, "
+                "so read it beside raw agreement and AC1.",
             )

@@ -65,3 +65,12 @@ def test_the_audit_covers_at_least_95_percent(grouped):
         return audit_decisions(np.zeros(ITEMS, int), (rng.random(ITEMS) < rates).astype(int), groups).error_rate
 
     assert coverage(f"audit, grouped={grouped}", (audited() for _ in range(RUNS)), 0.2) >= 0.95
+
+
+def test_ordinal_alphas_standard_error_equals_the_jackknifes():
+    # Disagreement only between the two rare labels, where taking the ranks as fixed is far off.
+    rng = np.random.default_rng(2026)
+    table = rng.integers(1, 3, size=(1000, 3)) * (rng.random((1000, 1)) < 0.5)
+    alpha = ordinal_alpha(coded(table, 3))
+    without_one = [ordinal_alpha(coded(np.delete(table, item, axis=0), 3)).value for item in range(len(table))]
+    assert (alpha.value - alpha.low) / 1.9623 == pytest.approx(np.std(without_one) * np.sqrt(len(table) - 1), rel=0.02)
