@@ -12,7 +12,12 @@ KEYED_OPTIONS = 10
 
 def control(question: Mapping[str, Any], answers: Answers, suggestion: Answers) -> dict[str, Any]:
     answer, suggested = answers.get(question["id"]), suggestion.get(question["id"])
-    context = {"question": question, "answer": answer, "suggested": suggested, "max_characters": MAX_CHARACTERS}
+    context = {
+        "question": question,
+        "answer": answer,
+        "suggested": _unmarked(question, suggested),
+        "max_characters": MAX_CHARACTERS,
+    }
     if "rows" in question:
         given, offered = answer or {}, suggested or {}
         rows = [(row, _options(question, given.get(row["id"]), offered.get(row["id"]))) for row in question["rows"]]
@@ -31,12 +36,23 @@ def _options(question: Mapping[str, Any], answer: Answer, suggested: Answer) -> 
         option
         | {
             "chosen": option["id"] in _labels(answer),
-            "primary": isinstance(answer, dict) and answer.get("primary") == option["id"],
+            "main": isinstance(suggested, dict) and suggested.get("primary") == option["id"],
             "suggested": option["id"] in _labels(suggested),
             "exclusive": option["id"] in question.get("exclusive", ()),
         }
         for option in question["options"]
     ]
+
+
+def _unmarked(question: Mapping[str, Any], suggested: Answer) -> list[str]:
+    """The parts of a suggestion that no option can be marked with: a text, or a class from `counts_as`."""
+    if suggested is None:
+        return []
+    known = {option["id"] for option in question.get("options", ())}
+    if "rows" in question:
+        parts = ((row["label"], suggested.get(row["id"])) for row in question["rows"])
+        return [f"{row}: {value}" for row, value in parts if value is not None and value not in known]
+    return [label for label in _labels(suggested) if label not in known]
 
 
 def _labels(answer: Answer) -> list[str]:

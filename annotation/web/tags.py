@@ -28,12 +28,24 @@ def wording(text: str | Mapping[str, str] | None) -> str:
 @register.simple_tag
 def show_blocks(task: Task, content: Mapping[str, Any]) -> SafeString:
     """`content` comes from `task.visible`. static/work/blocks.js brings the result to life."""
+    kinds = [block.type for block in task.show]
     blocks = (
-        (block.type, render_to_string(f"blocks/{block.type}.html", {"block": block, "value": content[block.field]}))
-        for block in task.show
+        (
+            " paired" if _is_paired(kinds, index) else "",
+            block.type,
+            render_to_string(f"blocks/{block.type}.html", {"block": block, "value": content[block.field]}),
+        )
+        for index, block in enumerate(task.show)
     )
-    sections = format_html_join("", '<section class="block" data-block="{}">{}</section>', blocks)
-    return format_html('<div class="blocks">{}</div>', sections)
+    sections = format_html_join("", '<section class="block{}" data-block="{}">{}</section>', blocks)
+    viewer = render_to_string("blocks/_viewer.html") if 'class="picture"' in sections else ""
+    return format_html('<div class="blocks">{}{}</div>', sections, viewer)
+
+
+def _is_paired(kinds: Sequence[str], index: int) -> bool:
+    """Neighbours of one kind are usually there to be compared, so they share a row."""
+    neighbours = [*kinds[max(0, index - 1) : index], *kinds[index + 1 : index + 2]]
+    return kinds[index] in ("text", "images", "products") and kinds[index] in neighbours
 
 
 @register.simple_tag

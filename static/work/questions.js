@@ -31,8 +31,9 @@ function readOne(question) {
     }
     case "multi_choice": {
       const labels = chosen(question.querySelector(".options"));
-      const primary = question.querySelector("[data-primary]")?.dataset.primary || null;
-      return labels.length ? { labels, primary: primary ?? (labels.length === 1 && asksPrimary(question) ? labels[0] : null) } : undefined;
+      const box = asksPrimary(question);
+      const primary = (box && (labels.length === 1 ? labels[0] : box.dataset.primary)) || null;
+      return labels.length ? { labels, primary } : undefined;
     }
     default:
       return chosen(question)[0];
@@ -64,7 +65,7 @@ function offerPrimary(question) {
       for (const extra of all(label, "small, em")) extra.remove();
       label.hidden = false;
       const checked = input.value === box.dataset.primary;
-      Object.assign(label.firstElementChild, { checked: false, type: "radio", name: `primary:${input.name}` }).checked = checked;
+      Object.assign(label.firstElementChild, { name: `primary:${input.name}`, checked, type: "radio" });
       return label;
     }),
   );
@@ -143,7 +144,7 @@ export function mountQuestions(root, { onChange, onSubmit } = {}) {
   }
 
   on(document, "keydown", (event) => {
-    if (!isOurs(event)) return;
+    if (!isOurs(event) || root.inert) return;
     const { key, target } = event;
     const inFilter = root.contains(target) && target.matches(".filter");
     const forced = key === "Enter" && (event.ctrlKey || event.metaKey);
