@@ -18,6 +18,7 @@ PHOTO_FORMATS = {"JPEG", "MPO", "AVIF", "HEIF"}
 # Above this, a lossless picture is a photograph in practice, and too slow to load as PNG.
 LOSSLESS_PIXELS = 4_200_000
 JPEG_QUALITY = 92
+ORIENTATION = 0x0112  # The EXIF tag.
 
 
 @dataclass(frozen=True)
@@ -72,14 +73,15 @@ def _open(data: bytes) -> "Image":
     except Image.DecompressionBombError:
         raise _too_many_pixels(limits.IMAGE_PIXELS) from None
     is_costly = image.format in COSTLY_FORMATS or image.mode in ("I", "F") or image.info.get("progressive")
-    limit = limits.COSTLY_IMAGE_PIXELS if is_costly else limits.IMAGE_PIXELS
+    is_turned_on_load = image.format == "TIFF" and image.getexif().get(ORIENTATION, 1) != 1
+    limit = limits.COSTLY_IMAGE_PIXELS if is_costly or is_turned_on_load else limits.IMAGE_PIXELS
     if image.width * image.height > limit:
         raise _too_many_pixels(limit)
     return image
 
 
 def _too_many_pixels(limit: int) -> BadInput:
-    return BadInput(f"the image is over the limit of {limit // 10**6} megapixels. Scale it down.")
+    return BadInput(f"the image is over the limit of {limit // 10**6} megapixels for its kind. Scale it down.")
 
 
 def _normalised(image: "Image") -> "Image":
@@ -89,14 +91,14 @@ def _normalised(image: "Image") -> "Image":
     image.draft(None, size)
     image.load()
     profile = image.info.get("icc_profile")
-    orientation = image.getexif().get(0x0112)
+    orientation = image.getexif().get(ORIENTATION)
     image = _shrunk(image, _fitted(*image.size))
     alpha = image.getchannel("A") if image.mode in ("RGBA", "LA") else None
     image = _in_srgb(image.convert(image.mode[:-1]) if alpha else image, profile)
     if alpha:
         image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
     image.info = {}
-    image.getexif()[0x0112] = orientation or 1
+    image.getexif()[ORIENTATION] = orientation or 1
     return ImageOps.exif_transpose(image)
 
 

@@ -71,11 +71,12 @@ class Zip(Bundle):
         self._entries = {path: entry for path, entry in entries.items() if not _is_clutter(path)}
         paths = _data_paths(name, self._entries)
         self._base = posixpath.dirname(paths[0])
+        folders = set(map(posixpath.dirname, paths))
         files = []
         for path in paths:
             entry = self._entries[path]
             check_unpacked(name, entry.file_size, entry.compress_size)
-            shown = posixpath.basename(path) if posixpath.dirname(path) == self._base else path
+            shown = posixpath.basename(path) if len(folders) == 1 else path
             files.append(DataFile(shown, entry.file_size, partial(self._open_entry, entry), cleanup))
         super().__init__(name, files)
 

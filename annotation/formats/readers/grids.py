@@ -14,7 +14,7 @@ from annotation.formats.readers.tables import Record, Request, Table, take_head
 Cells = tuple[str, list[str]]  # The place, and the row's cells.
 MAX_TITLE_ROWS = 20
 # Mechanical Turk names these last columns and leaves their cells off.
-OPTIONAL_TAIL = ["Approve", "Reject"]
+OPTIONAL_TAIL = ["approve", "reject"]
 
 
 def expected_names(request: Request) -> set[str]:
@@ -80,7 +80,10 @@ def _count_titles(grid: list[list[str]], names: set[str]) -> int:
             for score, row in zip(scores[at + 1 :], below, strict=True)
         )
         is_remark = filled[0].startswith("#") and filled[0] != "#" and not scores[at] and any(scores)
-        if (better and _extent(cells) < max(width, 3)) or is_remark:
+        is_preamble = not scores[at] and any(
+            count_names(row, names) > 1 and count_names(row, {"id", "item"}) for row in below
+        )
+        if (better and _extent(cells) < max(width, 3)) or is_remark or is_preamble:
             continue
         is_narrow = len(filled) == 1 and _extent(cells) < width
         if scores[at] or not is_narrow or not below or any(filled[0] in row for row in grid[at + 1 :]):
@@ -135,7 +138,7 @@ def _records(
     rows: Iterator[Cells | BadRow], columns: list[str], header: list[str] | None, request: Request
 ) -> Iterator[Record | BadRow]:
     width = len(columns)
-    least = width - 2 if columns[-2:] == OPTIONAL_TAIL else width
+    least = width - 2 if [fold(name) for name in columns[-2:]] == OPTIONAL_TAIL else width
     nameless = [name for at, name in enumerate(columns) if header and not header[at].strip()]
     for row in rows:
         if isinstance(row, BadRow):

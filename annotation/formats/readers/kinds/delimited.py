@@ -17,9 +17,10 @@ from annotation.formats.readers.tables import Request, Table
 from annotation.formats.readers.values import row_too_long, text_fault
 
 SEPARATORS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar"}
+STRAY_QUOTE = 'a quote is not closed where its cell ends. Close it, and write "" for a " inside a quoted cell.'
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]')
-# After a stray quote, the lines that it swallowed are read again, unless they are too many to be worth it.
-MAX_LINES_READ_AGAIN = 200
+# After a stray quote, the lines that it swallowed are read again. Without a bound, that could take quadratic time.
+MAX_LINES_READ_AGAIN = 1_000_000
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_CHARACTERS))
 
@@ -84,6 +85,7 @@ def _score(sample: str, separator: str, names: set[str]) -> tuple[int, float]:
 
 def _rows(lines: Iterator[str], name: str, separator: str, is_spaced: bool, number: int) -> Iterator[Cells | BadRow]:
     again: deque[str] = deque()
+    previous, read_again = "", 0
     blank = f"{separator} \t\r\n\x1a\xa0"
     dialect = csv.reader((), delimiter=separator, skipinitialspace=is_spaced, strict=True).dialect
     while line := again.popleft() if again else next(lines, ""):
@@ -93,6 +95,9 @@ def _rows(lines: Iterator[str], name: str, separator: str, is_spaced: bool, numb
             raise row_too_long(place)
         if '"' not in line and not is_spaced:
             if not line.lstrip(blank):
+                # A careless writer on Windows ends each line with \r\r\n, which is one line ending.
+                number -= line == "\r\n" and previous.endswith("\r")
+                previous = line
                 continue
             cells = line.rstrip("\r\n").split(separator)
         else:
@@ -100,14 +105,13 @@ def _rows(lines: Iterator[str], name: str, separator: str, is_spaced: bool, numb
             try:
                 cells = next(csv.reader(_continued(taken, again, lines, place), dialect))
             except csv.Error:
-                if len(taken) <= MAX_LINES_READ_AGAIN or separator == "\t":
-                    again.extendleft(reversed(taken[1:]))
-                    del taken[1:]
+                read_again += len(taken) - 1
+                if read_again > MAX_LINES_READ_AGAIN + 10 * number:
+                    raise BadInput(f"{place}: {STRAY_QUOTE} Many more rows have that fault.") from None
+                again.extendleft(reversed(taken[1:]))
+                del taken[1:]
                 if separator != "\t":
-                    yield BadRow(
-                        place, 'a quote is not closed where its cell ends. Close it, and write "" for a " inside.'
-                    )
-                    number += len(taken) - 1
+                    yield BadRow(place, STRAY_QUOTE)
                     continue
                 # Many programs write TSV with no quoting at all, so there a quote is only a character.
                 cells = line.rstrip("\r\n").split(separator)
@@ -115,6 +119,7 @@ def _rows(lines: Iterator[str], name: str, separator: str, is_spaced: bool, numb
             line = "".join(taken)
             if not "".join(cells).strip():
                 continue
+        previous = line
         if len(cells) > limits.COLUMNS:
             check_width(place, cells)
         if ("\0" in line or not line.isascii()) and (fault := text_fault(line)):

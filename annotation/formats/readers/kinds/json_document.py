@@ -27,7 +27,8 @@ def outline(start: bytes) -> bytes:
 def recognises(start: bytes, name: str) -> bool:
     if name.lower().endswith((".json", ".jsonl")) and outline(start).startswith((b"{", b"[")):
         return True
-    return re.match(rb"""\{\s*["'}]|\[\s*[\[\]{"]""", outline(start)) is not None
+    # JSON under a comment or a code fence is not valid, but must not pass for a table of one column.
+    return re.match(rb"""((//|/\*|#|```).*\n\s*){0,9}(\{\s*["'}]|\[\s*[\[\]{"])""", outline(start)) is not None
 
 
 def read(file: DataFile, request: Request) -> Table:

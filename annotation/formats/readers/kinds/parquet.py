@@ -3,6 +3,7 @@
 import datetime
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from annotation.errors import BadInput
@@ -13,7 +14,7 @@ from annotation.formats.readers.rows import BadRow
 from annotation.formats.readers.tables import Record, Request, RowFault, Table, table_of
 from annotation.formats.readers.values import check, row_too_long
 
-BATCH_BYTES = 4 * limits.MB
+BATCH_BYTES = 64 * limits.MB
 
 
 def recognises(start: bytes, name: str) -> bool:
@@ -30,17 +31,23 @@ def _records(file: DataFile) -> Iterator[Record | BadRow]:
 
     try:
         stream = file.cleanup.enter_context(file.on_disk().open("rb"))
-        parquet = pyarrow.parquet.ParquetFile(stream, buffer_size=limits.MB, pre_buffer=False)
+        open_parquet = partial(pyarrow.parquet.ParquetFile, stream, buffer_size=limits.MB, pre_buffer=False)
+        parquet = open_parquet()
         names = parquet.schema_arrow.names
         check_width(file.name, names)
         if len(set(names)) < len(names):
             raise BadInput(f"{file.name} has several columns with one name. Rename them.")
         # pandas stores its row numbers under this name.
         columns = [name for name in names if not name.startswith("__index_level_")]
+        # A repeated value is stored once, so stored sizes can hide long rows. Read this way, a row brings every
+        # repeated value of its group along, which bounds the size of the longest.
+        leaves = [column.path for column in parquet.schema if column.physical_type == "BYTE_ARRAY"]
+        probing = open_parquet(metadata=parquet.metadata, read_dictionary=leaves)
         number = 0
-        for batch in _batches(parquet, columns, file.name):
-            if batch.nbytes > limits.ROW_CHARACTERS * batch.num_rows:
-                raise row_too_long(f"{file.name} row {number + 1}", "Shorten it.")
+        for batch in _batches(parquet, probing, columns, file.name):
+            for at in range(batch.num_rows if batch.nbytes > limits.ROW_CHARACTERS else 0):
+                if batch.slice(at, 1).nbytes > limits.ROW_CHARACTERS:
+                    raise row_too_long(f"{file.name} row {number + at + 1}", "Shorten it.")
             file.bytes_read += batch.nbytes
             for values in batch.to_pylist():
                 number += 1
@@ -57,7 +64,7 @@ def _records(file: DataFile) -> Iterator[Record | BadRow]:
         raise unreadable(file.name, error) from error
 
 
-def _batches(parquet: Any, columns: list[str], name: str) -> Iterator[Any]:
+def _batches(parquet: Any, probing: Any, columns: list[str], name: str) -> Iterator[Any]:
     for index in range(parquet.num_row_groups):
         group = parquet.metadata.row_group(index)
         if group.total_byte_size > limits.PARQUET_GROUP_BYTES:
@@ -68,9 +75,8 @@ def _batches(parquet: Any, columns: list[str], name: str) -> Iterator[Any]:
         row_bytes = group.total_byte_size // max(group.num_rows, 1)
         if row_bytes > limits.ROW_CHARACTERS:
             raise row_too_long(f"{name} row group {index + 1}", "Shorten it.")
-        # A repeated value is stored once, so the stored size can hide long rows. The first row shows them.
         options = {"row_groups": [index], "columns": columns, "use_threads": False}
-        for probe in parquet.iter_batches(batch_size=1, **options):
+        for probe in probing.iter_batches(batch_size=1, **options):
             row_bytes = max(row_bytes, probe.nbytes)
             break
         yield from parquet.iter_batches(batch_size=min(256, BATCH_BYTES // (row_bytes + 1) + 1), **options)

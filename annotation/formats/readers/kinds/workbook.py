@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from annotation.errors import BadInput
@@ -17,6 +18,7 @@ from annotation.formats.readers.values import Rounded, row_too_long, text_fault
 
 UNPACKER = Path(__file__).with_name("workbook_unpacker.py")
 UNPACKING_SECONDS = 120
+MAX_REMARKS = 20
 
 
 def recognises(start: bytes, name: str) -> bool:
@@ -30,14 +32,24 @@ def read(file: DataFile, request: Request) -> Table:
     if not sheets:
         raise BadInput(f"{file.name} is empty.")
     wanted = request.options.sheet
-    sheet = find(sheets, wanted) if wanted else next(iter(sheets)) if len(sheets) == 1 else None
+    tables = [name for name, path in sheets.items() if _is_table(Path(path))] or list(sheets)
+    sheet = find(sheets, wanted) if wanted else tables[0] if len(tables) == 1 else None
     if sheet is None:
         raise BadInput(
             f"{file.name} has data on the sheets {listed(sheets)}. "
             "Set the option sheet to one of them, or save that sheet as a file of its own."
         )
+    if len(sheets) > 1:
+        request.note(f'Only the sheet "{sheet}" was read.')
     file.bytes_read, file.progress = 0, 0.0
     return tabulate(_rows(Path(sheets[sheet]), file), file, request)
+
+
+def _is_table(path: Path) -> bool:
+    """A sheet of remarks has a few rows, each with one cell."""
+    with path.open("rb") as stream:
+        rows = [json.loads(line)[1] for line in islice(stream, MAX_REMARKS + 1)]
+    return len(rows) > MAX_REMARKS or any(sum(map(bool, cells)) > 1 for cells in rows)
 
 
 def _unpack(file: DataFile, sheet: str | None) -> dict[str, str]:
@@ -52,7 +64,7 @@ def _unpack(file: DataFile, sheet: str | None) -> dict[str, str]:
         done = subprocess.run(command, capture_output=True, timeout=UNPACKING_SECONDS, check=False)
     except subprocess.TimeoutExpired:
         done = None
-    if done is None or done.returncode:
+    if done is None or done.returncode or done.stdout.startswith(b'{"error": "Cell limit'):
         raise BadInput(
             f"{file.name} cannot be opened within the limit of {limits.in_words(limits.WORKBOOK_MEMORY_BYTES)} of "
             "memory. Delete any stray cells far from the table, or save it as CSV."

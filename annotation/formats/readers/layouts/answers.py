@@ -49,19 +49,23 @@ class Matcher:
         self._has_own_id = "item" in fields
         self._has_own_worker = "worker" in fields
         self._rename = Renamer(fields, ["task", *request.known], request)
+        self._name = name
+        self._is_matched = False
         if request.questions and answers:
-            self._match_questions(name, answers)
+            self._match_questions(answers)
 
-    def _match_questions(self, name: str, answers: list[str]) -> None:
+    def _match_questions(self, answers: list[str]) -> None:
+        self._is_matched = True
         questions, sources = self._request.questions, self._sources
         lone = questions[0] if len(questions) == 1 else "label"
         if "label" in sources and lone not in sources:
             sources[lone] = sources.pop("label")
         if not any(ours in sources or find(answers, ours) for ours in (*questions, lone)):
-            only = find(answers, "label") or (answers[0] if len(answers) == 1 else None)
+            rivals = [answer for answer in answers if answer != "primary"] or answers
+            only = find(answers, "label") or (rivals[0] if len(rivals) == 1 else None)
             if only is None:
                 raise BadInput(
-                    f"{name} has the answers {listed(answers)}, and none is called {listed(questions)}. "
+                    f"{self._name} has the answers {listed(answers)}, and none is called {listed(questions)}. "
                     f"{advise(lone, answers[0])}"
                 )
             sources[lone] = only
@@ -71,7 +75,8 @@ class Matcher:
                 sources.setdefault(ours, answer)
         # These tools ask for the main label of a set as a question of its own.
         found = [ours for ours, answer in sources.items() if answer in answers and ours != "primary"]
-        if len(found) == 1 and "primary" not in questions and found[0] not in self._request.options.columns:
+        is_free = "primary" not in (*questions, *sources.values())
+        if len(found) == 1 and is_free and found[0] not in self._request.options.columns:
             sources.setdefault("primary", "primary")
         if unused := [answer for answer in answers if answer not in sources.values()]:
             self._request.note(f"These answers match no question and were left out: {listed(unused)}.")
@@ -84,6 +89,8 @@ class Matcher:
         if not self._request.questions:
             return VoteRow(place, item, task, None, {}, fields)
         worker = required_name(fields.pop("worker", None) if self._has_own_worker else worker, "worker")
+        if answers and not self._is_matched:
+            self._match_questions(list(answers))
         chosen = {ours: answers[name] for ours, name in self._sources.items() if not is_blank(answers.get(name))}
         if "primary" in chosen and "primary" not in self._request.questions:
             primary = chosen.pop("primary")

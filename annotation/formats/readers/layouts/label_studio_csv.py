@@ -69,13 +69,15 @@ def _answer_columns(tables: Sequence[Table], columns: list[str], task: str, requ
         return answers
     head = tables[0].head
     rest = [name for name in columns if name not in taken and not any(UPLOAD.match(str(r.get(name))) for r in head)]
-    likely = [name for name in rest if find(TEMPLATE_ANSWERS, name)] or rest
+    likely = [name for name in rest if fold(name) in TEMPLATE_ANSWERS] or rest
     if len(likely) == 1 and (request.questions or likely != rest):
         return likely
+    if request.questions and not likely:
+        raise BadInput(f"{tables[0].name} has no answers. Export it again once its tasks are annotated.")
     if request.questions:
         lone = request.questions[0] if len(request.questions) == 1 else "label"
         raise BadInput(f"The answer in {tables[0].name} could be any of {listed(likely)}. {advise(lone)}")
-    return [name for name in rest if find(TEMPLATE_ANSWERS, name)]
+    return [name for name in rest if fold(name) in TEMPLATE_ANSWERS]
 
 
 def _unpacked(value: Any) -> Any:

@@ -10,6 +10,7 @@ from annotation.formats.readers.names import (
     Renamer,
     advise,
     find,
+    fold,
     listed,
     mapped,
 )
@@ -72,13 +73,23 @@ def _roles(table: Table, request: Request) -> dict[str, str]:
         unclaimed = [column for column in table.columns if column not in given.values()]
         # A protocol may show a field called "item", whose file then has its ids under "id".
         own = find(unclaimed, *(("id", "item") if "item" in request.known else ("item", "id")))
+        # In a database's table of votes, "id" numbers the votes.
+        other = find([column for column in free() if column != own], *ITEM_NAMES)
+        if own and other and find(table.columns, *WORKER_NAMES) and _repeats(table, other) and not _repeats(table, own):
+            own = other if fold(own) == "id" else own
         # crowd-kit and Toloka call an item a task.
         assign("item", own or find(free(), *ITEM_NAMES, "task", "question"))
     if "item" not in given:
         raise BadInput(f'{table.name} has no column "item". It has {listed(table.columns)}. {advise("item")}')
     if "worker" not in given:
-        items_repeat = len({str(row.get(given["item"])) for row in table.head}) < len(table.head)
-        assign("worker", find(free(), *WORKER_NAMES, *(USER_NAMES if items_repeat else ())))
+        assign("worker", find(free(), *WORKER_NAMES, *(USER_NAMES if _repeats(table, given["item"]) else ())))
+    # A test set with a column of predictions added still holds its gold, which would score full marks.
+    rivals = [find(table.columns, lone) or find(free(), "label"), find(free(), "prediction")]
+    if all(rivals) and lone not in given and "worker" not in given:
+        raise BadInput(
+            f'{table.name} has both "{rivals[0]}" and "{rivals[1]}", and either could be the answer. '
+            f"{advise(lone, str(rivals[1]))}"
+        )
     has_answers = any(name in given or find(table.columns, name) for name in questions)
     if lone not in given and not find(table.columns, *({lone} & set(questions))):
         rest = [column for column in free() if column != find(table.columns, "task")]
@@ -92,6 +103,10 @@ def _roles(table: Table, request: Request) -> dict[str, str]:
                 f"It has {listed(table.columns)}. {advise(lone)}"
             )
     return given
+
+
+def _repeats(table: Table, column: str) -> bool:
+    return len({str(values.get(column)) for values in table.head}) < len(table.head)
 
 
 def _only_answer(columns: list[str]) -> str | None:
