@@ -1,5 +1,6 @@
 """Turns rows of cells, from text or from a workbook, into a table: finds the header and checks each row against it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
@@ -120,6 +121,8 @@ def _follows(first: str, second: str) -> bool:
 
 def _column_names(place: str, header: list[str]) -> list[str]:
     columns = [cell.strip().lstrip("\ufeff") or unnamed(at) for at, cell in enumerate(header[: _extent(header)])]
+    if re.search(r"[\x01-\x08\x0e-\x19]", "".join(columns)):
+        raise BadInput(f"{place}: this is binary data and not a table. Save it as CSV, JSON Lines, xlsx or Parquet.")
     repeated = [name for name, count in Counter(columns).items() if count > 1]
     if repeated:
         raise BadInput(

@@ -117,6 +117,7 @@ def test_a_tsv_written_with_no_quoting_keeps_its_quotes():
         'sep=;\nid;text\n1;"one, two; three"\n2;1,5\n',
         'id,text,,\n1,"one, two; three",,\n2,"1,5",,\n',
         'id,text\n1,"one, two; three"\nid,text\n2,"1,5"\n',
+        '\ufeffid,text\n1,"one, two; three"\n\ufeff"id","text"\n2,"1,5"\n',
         'ID , Text\n1,"one, two; three"\n2,"1,5"\n',
         'Project,shop,\nOwner,lab,\nid,text,\n1,"one, two; three",\n2,"1,5",\n',
     ],

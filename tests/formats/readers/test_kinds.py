@@ -108,10 +108,17 @@ def test_a_damaged_file_gives_storable_rows_or_a_refusal(kind, edits):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(b"", "empty"), (b"\n\n", "empty"), (b"%PDF-1.7", "a PDF"), (b"\x89PNG\r\n", "an image")]
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"\n\n", "empty"),
+        (b"%PDF-1.7", "a PDF"),
+        (b"\1\2\3" * 9, "binary data"),
+        (b"\x89PNG\r\n", "an image"),
+    ],
 )
 def test_what_is_not_a_table_is_refused_by_name(content, cause):
-    with pytest.raises(BadInput, match=f"data.csv is {cause}"):
+    with pytest.raises(BadInput, match=f"^data.csv.* is {cause}"):
         items(content)
 
 

@@ -174,6 +174,12 @@ def test_long_form_with_no_header_is_not_taken_for_three_raters():
     assert (len(rows), rows[1]) == (24, ("0", "1", "1"))
 
 
+@pytest.mark.parametrize("content", ["a,u,yes\na,v,no\nb,u,yes\nb,v,yes\n", "1,a,u,x\n2,a,v,y\n3,b,u,x\n4,b,v,x\n"])
+def test_columns_that_share_no_labels_are_not_taken_for_raters(content):
+    with pytest.raises(BadInput, match="could have one vote in each row"):
+        votes(content)
+
+
 def test_a_column_of_labels_named_unlike_the_raters_is_a_doubt_that_columns_settles():
     content = "id,r1,r2,stars\na,1,2,2\nb,2,2,1\n"
     with pytest.raises(BadInput, match='"stars" holds the same labels'):

@@ -103,6 +103,11 @@ def test_several_sheets_with_data_are_settled_by_the_option():
     assert items(content, sheet="second") == [("b", {})]
 
 
+def test_a_text_that_a_script_wrote_as_a_formula_is_not_read_as_empty():
+    with pytest.raises(BadInput, match="cell B2: it is a formula with no saved value"):
+        items(as_xlsx([["id", "text"], ["a", "=1+1"]]))
+
+
 def test_a_sheet_of_remarks_beside_the_table_is_passed_over():
     assert items(as_xlsx([["Read this first"]], Data=[["id", "text"], ["a", "b"]])) == [("a", {"text": "b"})]
 

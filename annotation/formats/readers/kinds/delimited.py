@@ -93,6 +93,8 @@ def _rows(lines: Iterator[str], name: str, separator: str, is_spaced: bool, numb
         place = f"{name} line {number}"
         if len(line) > limits.ROW_CHARACTERS:
             raise row_too_long(place)
+        if line[0] == "\ufeff":  # Files that were joined end to end each bring their own mark.
+            line = line[1:]
         if '"' not in line and not is_spaced:
             if not line.lstrip(blank):
                 # A careless writer on Windows ends each line with \r\r\n, which is one line ending.

@@ -74,6 +74,11 @@ def _unpack(file: DataFile, sheet: str | None) -> dict[str, str]:
         raise BadInput(
             f"{file.name} cannot be read as a workbook ({result['error']}). Save it again as xlsx, with no password."
         )
+    if result["uncalculated"]:
+        raise BadInput(
+            f"{file.name} cell {result['uncalculated']}: it is a formula with no saved value. If it is meant as text, "
+            "write the table as CSV. If not, open the workbook in a spreadsheet program and save it."
+        )
     return result["sheets"]
 
 

@@ -6,13 +6,16 @@ workbook.py runs it. It imports nothing of ours, so that it starts quickly.
 import contextlib
 import datetime
 import json
+import re
 import resource
 import sys
+import zipfile
 from pathlib import Path
 from typing import Any
 
 # A spreadsheet keeps 15 digits of a number.
 ROUNDED_FROM = 1e15
+UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 def as_text(cell: Any) -> str:
@@ -36,6 +39,21 @@ def write_sheet(sheet: Any, path: Path) -> bool:
         return output.tell() > 0
 
 
+def find_uncalculated(source: Path) -> str | None:
+    """A cell with a formula and no saved value, which would read as empty. Scripts write these."""
+    if not zipfile.is_zipfile(source):
+        return None
+    with zipfile.ZipFile(source) as archive:
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+            with archive.open(name) as stream:
+                tail = b""
+                while chunk := stream.read(2**20):
+                    if b"<f" in tail + chunk and (found := UNCALCULATED.search(tail + chunk)):
+                        return found[1].decode()
+                    tail = chunk[-(2**15) :]
+    return None
+
+
 def unpack(source: Path, target: str, wanted: str | None) -> dict[str, Any]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -52,7 +70,7 @@ def unpack(source: Path, target: str, wanted: str | None) -> dict[str, Any]:
                 sheets[about.name] = str(path)
     except CalamineError as error:
         return {"error": str(error)}
-    return {"sheets": sheets}
+    return {"sheets": sheets, "uncalculated": find_uncalculated(source)}
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Tells the raters' columns of a wide table from its ids, content and summaries."""
 
+import json
 import re
 from collections import Counter
 
@@ -89,19 +90,26 @@ def refuse_lookalikes(table: Table, raters: list[str], id_column: str | None) ->
                 f"Every row of {table.name} adds up to {sums.pop()}, so it seems to count the votes for each label. "
                 "Give the votes themselves, as the columns item, worker and label, or as one column for each rater."
             )
-    if len(table.columns) < 3 or id_column or any(RATER_NAME.match(fold(name)) for name in raters[1:]):
-        return
-    first, second, third = table.columns[:3]
-    pairs = [(str(values.get(first)), str(values.get(second))) for values in table.head]
-    is_full = all(len(_labels(table, name)) == len(pairs) for name in (first, second))
-    if is_full and len(pairs) >= 6 and len(set(pairs)) >= 0.95 * len(pairs):
-        overlap = set(_labels(table, first)) & set(_labels(table, second))
-        if len(pairs) >= 12 or not overlap:
-            example = f'{{"item": "{first}", "worker": "{second}", "label": "{third}"}}'
-            raise BadInput(
-                f"{table.name} could have one vote in each row, or one column for each rater. Call its columns item, "
-                f"worker and label, or rater1, rater2 and so on; or set the option columns, such as {example}."
-            )
+    if len(table.columns) >= 3 and _may_be_long_form(table, raters, id_column):
+        example = json.dumps(dict(zip(("item", "worker", "label"), table.columns, strict=False)), ensure_ascii=False)
+        raise BadInput(
+            f"{table.name} could have one vote in each row, or one column for each rater. Call its columns item, "
+            f"worker and label, or rater1, rater2 and so on; or set the option columns, such as {example}."
+        )
+
+
+def _may_be_long_form(table: Table, raters: list[str], id_column: str | None) -> bool:
+    """Columns of items and workers have values of their own, or pairs of values that never come twice."""
+    labels = {name: _labels(table, name) for name in table.columns}
+    full = [name for name in table.columns if len(labels[name]) == len(table.head)]
+    users = Counter(label for name in raters for label in set(labels[name]))
+    apart = [name for name in raters if name in full and all(users[label] == 1 for label in labels[name])]
+    if not table.has_header and len(apart) > 1:
+        return True
+    if id_column or full[:2] != table.columns[:2] or any(RATER_NAME.match(fold(name)) for name in raters[1:]):
+        return False
+    pairs = set(zip(labels[full[0]], labels[full[1]], strict=True))
+    return len(table.head) >= 12 and len(pairs) >= 0.95 * len(table.head)
 
 
 def _labels(table: Table, column: str) -> list[str]:
