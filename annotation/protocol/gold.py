@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from annotation.protocol.questions import OptionsQuestion, Question
 from annotation.protocol.records import ItemRecord, RoundRecord, VoteRecord
 from annotation.protocol.spec import Protocol
-from annotation.protocol.stages import EXPERT, STAGES
+from annotation.protocol.stages import CROWD, EXPERT, STAGES
 from annotation.protocol.task import Task
 from annotation.protocol.values import Answer, Answers, Fields
 
@@ -87,3 +88,41 @@ def allowed_model(protocol: Protocol, item: ItemRecord) -> str | None:
     if item.split is not None:
         return allowed.get(item.split)
     return next((model for model in allowed.values() if model in item.models), None)
+
+
+def suggest(task: Task, item: ItemRecord) -> Answers | None:
+    """What a review round would show now, in the form of answers. None while there is nothing to review."""
+    if EXPERT in item.rounds:
+        return None
+    if task.review.of != CROWD:
+        return item.models.get(task.review.of)
+    crowd = item.rounds.get(CROWD)
+    if crowd is None or (decision := decide_round(task, crowd, item.fields)).state != DECIDED:
+        return None
+    return {q.id: _as_answer(q, decision.answers[q.id], answers_to(q.id, crowd), item.fields) for q in task.required}
+
+
+def _as_answer(question: Question, gold: Answer, given: list[Answer], fields: Fields) -> Answer:
+    """Gold names classes and an answer names options: take the commonest vote that counts as the gold."""
+    alike = [answer for answer in given if question.as_gold(answer, fields) == gold]
+    if alike or not isinstance(question, OptionsQuestion):
+        return max(alike, key=alike.count)
+    option = {counted: option for option, counted in reversed(question.class_of(fields).items())}
+    return {key: [option[c] for c in part] if isinstance(part, list) else option.get(part) for key, part in gold.items()}
+
+
+def disagree(task: Task, item: ItemRecord) -> list[str]:
+    """The questions that crowd and experts have both decided, and differently."""
+    if CROWD not in item.rounds or EXPERT not in item.rounds:
+        return []
+    crowd, experts = (decide_round(task, item.rounds[stage], item.fields).answers for stage in (CROWD, EXPERT))
+    return [name for name in crowd if name in experts and crowd[name] != experts[name]]
+
+
+def weakest_lead(task: Task, item: ItemRecord) -> float | None:
+    """The share of seats behind the least supported leading answer, in the highest-ranking round that has votes."""
+    round_ = next((item.rounds[s] for s in STAGES if s in item.rounds and item.rounds[s].votes), None)
+    if round_ is None:
+        return None
+    units = (c for q in task.required for c in q.count_units(answers_to(q.id, round_), item.fields).values())
+    return min(max(counts.values()) for counts in units) / round_.seats

@@ -108,7 +108,7 @@ def from_cell(value: Any) -> Any:
     except (ValueError, RecursionError):
         return value
     if "\\u" in value:
-        _check_texts(parsed)
+        check_texts(parsed, "the cell")
     return parsed
 
 
@@ -116,9 +116,10 @@ def _number(spelling: str) -> float | str:
     return float(spelling) if repr(float(spelling)) == spelling else spelling
 
 
-def _check_texts(value: Any) -> None:
+def check_texts(value: Any, what: str) -> None:
+    """`check_storable` for every text in a JSON value."""
     if isinstance(value, str):
-        check_storable(value, "the cell")
+        check_storable(value, what)
     elif isinstance(value, list | dict):
         for part in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_texts(part)
+            check_texts(part, what)

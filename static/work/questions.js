@@ -16,7 +16,8 @@ const composing = (event) => event.isComposing || event.keyCode === 229;
 const isOurs = (event) => !composing(event) && !event.defaultPrevented && !document.querySelector("dialog[open]");
 
 export const isShortcut = (event) =>
-  isOurs(event) && !event.ctrlKey && !event.metaKey && !event.altKey && !event.target.matches(TYPING);
+  isOurs(event) && !event.ctrlKey && !event.metaKey && !event.altKey && !event.target.matches(TYPING) &&
+  !(document.body.keysOff && event.key.length === 1);
 
 function readOne(question) {
   switch (question.dataset.type) {

@@ -1,0 +1,97 @@
+"""Who may do what. Services and queries ask here, so pages, REST and commands share one rule."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from annotation.errors import Forbidden, NotFound
+from annotation.models import Member, Project, Role, User
+
+
+class Action(StrEnum):
+    VOTE = "vote"
+    ADJUDICATE = "adjudicate"
+    MANAGE = "manage"
+    READ_FIGURES = "read_figures"
+    READ_RELEASES = "read_releases"
+    SUBMIT = "submit"
+
+
+RIGHTS: dict[str, frozenset[Action]] = {
+    Role.WORKER: frozenset({Action.VOTE}),
+    Role.EXPERT: frozenset({Action.VOTE, Action.ADJUDICATE}),
+    Role.RESEARCHER: frozenset({Action.READ_FIGURES, Action.READ_RELEASES, Action.SUBMIT}),
+    Role.SUBMITTER: frozenset({Action.SUBMIT}),
+    Role.MANAGER: frozenset(Action) - {Action.VOTE},
+}
+
+_WORDS = {
+    Action.VOTE: "vote",
+    Action.ADJUDICATE: "adjudicate",
+    Action.MANAGE: "manage this project",
+    Action.READ_FIGURES: "read this project's figures",
+    Action.READ_RELEASES: "read this project's releases",
+    Action.SUBMIT: "submit predictions",
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Whoever is asking."""
+
+    user: User | None
+    """None for a command, which acts as an admin."""
+    scope: frozenset[int] | None = None
+    """The only projects that they proved their identity for. A manager can reissue a return link, so such a link must
+    open nothing beyond that manager's project."""
+
+    @property
+    def is_admin(self) -> bool:
+        return self.user is None or (self.user.is_admin and self.scope is None)
+
+
+COMMAND = Actor(None)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An actor's place in one project."""
+
+    member: Member | None
+    rights: frozenset[Action]
+
+
+def no_such_project(slug: str) -> NotFound:
+    return NotFound(f'There is no project "{slug}", or you are not a member of it.')
+
+
+def standing(actor: Actor, project: Project) -> Standing:
+    """Raises NotFound for an outsider."""
+    if actor.is_admin:
+        # An admin can see every vote, so they never cast a blind one.
+        return Standing(None, RIGHTS[Role.MANAGER])
+    in_scope = actor.scope is None or project.pk in actor.scope
+    member = project.members.filter(user=actor.user, removed=False).first() if in_scope else None
+    if member is None:
+        raise no_such_project(project.slug)
+    rights = RIGHTS[member.role]
+    # Someone who is excluded may still ask for work, and hears why there is none.
+    return Standing(member, rights & {Action.VOTE} if member.status == Member.Status.EXCLUDED else rights)
+
+
+def require(actor: Actor, action: Action, project: Project) -> Standing:
+    """Raises NotFound for an outsider, and Forbidden for a member without the right."""
+    found = standing(actor, project)
+    if action not in found.rights:
+        raise Forbidden(f"As {found.member.role if found.member else 'admin'} you may not {_WORDS[action]}.")
+    return found
+
+
+def require_voter(actor: Actor, project: Project) -> Member:
+    member = require(actor, Action.VOTE, project).member
+    assert member is not None, "only members have the right to vote"
+    return member
+
+
+def require_admin(actor: Actor) -> None:
+    if not actor.is_admin:
+        raise Forbidden("Only an admin may do this.")

@@ -1,0 +1,31 @@
+"""Fields and constraints only. Reads are in `queries`, writes in `services`."""
+
+from annotation.models.items import Flag, Import, Item, ModelLabel
+from annotation.models.jobs import Job, Report
+from annotation.models.people import Invitation, Member, Role, Secret, User
+from annotation.models.projects import Event, Project, ProtocolVersion, TaskRow
+from annotation.models.releases import Release
+from annotation.models.rounds import Lease, Round, Ruling, Vote
+
+__all__ = [
+    "Event",
+    "Flag",
+    "Import",
+    "Invitation",
+    "Item",
+    "Job",
+    "Lease",
+    "Member",
+    "ModelLabel",
+    "Project",
+    "ProtocolVersion",
+    "Release",
+    "Report",
+    "Role",
+    "Round",
+    "Ruling",
+    "Secret",
+    "TaskRow",
+    "User",
+    "Vote",
+]

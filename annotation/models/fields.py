@@ -1,0 +1,35 @@
+"""Field types that several models share."""
+
+import json
+import secrets
+from typing import Any
+
+from django.db import models
+
+_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
+
+
+def random_id() -> str:
+    return "".join(secrets.choice(_ALPHABET) for _ in range(20))
+
+
+def pseudonym() -> str:
+    """Short enough for a table. It starts with a letter, so that no spreadsheet reads it as a number."""
+    return "m" + random_id()[:9]
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+class JSONText(models.Field):
+    """JSON stored as text. PostgreSQL's jsonb reorders keys and respells numbers, and values must stay as typed."""
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def get_prep_value(self, value: Any) -> str | None:
+        return None if value is None else to_json(value)
+
+    def from_db_value(self, value: str | None, *_: Any) -> Any:
+        return None if value is None else json.loads(value)

@@ -1,0 +1,93 @@
+"""Items, where they came from, and what is said about them outside a round."""
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.models.fields import JSONText
+from annotation.models.people import Member
+from annotation.models.projects import Project, TaskRow
+
+
+class Item(models.Model):
+    class Kind(models.TextChoices):
+        REAL = "real"
+        QUALIFICATION = "qualification"
+        CHECK = "check"
+
+    class Status(models.TextChoices):
+        UNLABELLED = "unlabelled"
+        COLLECTING = "collecting"
+        DISPUTED = "disputed"
+        DECIDED = "decided"
+        WITHDRAWN = "withdrawn"
+
+    class Review(models.TextChoices):
+        NONE = ""
+        SAMPLE = "sample"
+        HAND = "hand"
+
+    task = models.ForeignKey(TaskRow, models.PROTECT, related_name="items", db_index=False)
+    kind = models.CharField(max_length=13, choices=Kind, default=Kind.REAL)
+    key = models.CharField(max_length=500, help_text="The id that users know it by")
+    fields = JSONText()
+    position = models.BigIntegerField(help_text="Its place in the seeded shuffle")
+    key_answers = JSONText(null=True, help_text="The right answers of a qualification or check item")
+    explanation = models.TextField(blank=True, db_default="")
+    group = models.CharField(max_length=500, blank=True, db_default="")
+    split = models.CharField(max_length=40, blank=True, db_default="", help_text="Final once `released` is set")
+    released = models.PositiveIntegerField(null=True, help_text="The first release that held it")
+    sampled = models.BooleanField(db_default=False, help_text="In the experts' random sample")
+    review = models.CharField(max_length=6, choices=Review, blank=True, db_default="")
+    withdrawal = models.TextField(blank=True, db_default="", help_text="Why it was withdrawn")
+
+    # Kept by services.settling, in the transaction of whatever changes them.
+    status = models.CharField(max_length=10, choices=Status, default=Status.UNLABELLED)
+    support = models.PositiveSmallIntegerField(null=True, help_text="Per mille for the weakest lead; orders disputes")
+    conflict = models.BooleanField(db_default=False, help_text="Crowd and experts disagree, and nobody has ruled")
+    recheck = models.BooleanField(db_default=False, help_text="The crowd's answer changed after a ruling")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "kind", "key"], name="one_item_per_id")]
+        indexes = [
+            models.Index(fields=["task", "kind", "status", "id"], name="item_by_status"),
+            models.Index(fields=["task", "id"], condition=Q(conflict=True), name="item_conflicts"),
+            models.Index(fields=["task", "id"], condition=Q(recheck=True), name="item_rechecks"),
+            models.Index(fields=["group"], condition=~Q(group=""), name="item_by_group"),
+        ]
+
+
+class Import(models.Model):
+    """A file that was imported, for the dataset card."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="imports")
+    kind = models.CharField(max_length=20)
+    name = models.TextField()
+    summary = JSONText(help_text="The job's result: counts, notes, and the pool that a sample was drawn from")
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class ModelLabel(models.Model):
+    """A model's answers. They take no seat and are never a vote."""
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="model_labels", db_index=False)
+    source = models.CharField(max_length=200)
+    answers = JSONText()
+    details = JSONText(null=True, help_text="How it was made, where Goldsmith called the model")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "source"], name="one_label_per_model")]
+
+
+class Flag(models.Model):
+    """An annotator's note to the manager about an item."""
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="flags")
+    member = models.ForeignKey(Member, models.PROTECT, related_name="flags")
+    note = models.TextField(blank=True)
+    cleared = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "member"], name="one_flag_per_member")]

@@ -1,0 +1,103 @@
+"""People, their secrets, and their place in a project."""
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.models.fields import JSONText, pseudonym, random_id
+from annotation.models.projects import Project
+
+
+class Role(models.TextChoices):
+    WORKER = "worker"
+    EXPERT = "expert"
+    RESEARCHER = "researcher"
+    SUBMITTER = "submitter"
+    MANAGER = "manager"
+
+
+class User(AbstractBaseUser):
+    """One person. Someone who joined by a link has a random username until they choose one."""
+
+    username = models.CharField(max_length=150, unique=True, default=random_id)
+    name = models.CharField(max_length=150, blank=True)
+    is_admin = models.BooleanField(default=False)
+    language = models.CharField(max_length=10, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects: BaseUserManager["User"] = BaseUserManager()
+
+    USERNAME_FIELD = "username"
+
+
+class Secret(models.Model):
+    """A token or a link that proves who someone is. Only its hash is stored."""
+
+    class Kind(models.TextChoices):
+        TOKEN = "token"
+        SIGN_IN = "sign_in"
+        RETURN = "return"
+
+    uid = models.CharField(max_length=20, unique=True, default=random_id)
+    user = models.ForeignKey(User, models.PROTECT, related_name="secrets")
+    kind = models.CharField(max_length=10, choices=Kind)
+    digest = models.CharField(max_length=64, unique=True)
+    project = models.ForeignKey(Project, models.PROTECT, null=True, help_text="Set if it opens this project alone")
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+
+
+class Invitation(models.Model):
+    uid = models.CharField(max_length=20, unique=True, default=random_id)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="invitations")
+    digest = models.CharField(max_length=64, unique=True)
+    role = models.CharField(max_length=10, choices=Role)
+    tasks = JSONText(default=list, help_text="The names of the tasks that its members work on; empty for all")
+    uses = models.PositiveIntegerField(null=True, help_text="Null for no limit")
+    used = models.PositiveIntegerField(default=0)
+    revoked = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=Q(uses=None) | Q(used__lte=models.F("uses")), name="uses_not_exceeded")
+        ]
+
+
+class Member(models.Model):
+    """One person in one project, or one name from an imported file. `uid` is also their pseudonym."""
+
+    class Status(models.TextChoices):
+        ACTIVE = "active"
+        SUSPENDED = "suspended"
+        EXCLUDED = "excluded"
+
+    uid = models.CharField(max_length=10, unique=True, default=pseudonym)
+    project = models.ForeignKey(Project, models.PROTECT, related_name="members")
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="memberships", help_text="Null if imported")
+    invitation = models.ForeignKey(Invitation, models.PROTECT, null=True, related_name="members")
+    name = models.CharField(max_length=200, blank=True)
+    role = models.CharField(max_length=10, choices=Role)
+    tasks = JSONText(default=list)
+    status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
+    removed = models.BooleanField(default=False)
+    simulated = models.BooleanField(default=False)
+    platform_id = models.CharField(max_length=200, blank=True, help_text="Their id on a crowd platform; never released")
+    qualified = models.BooleanField(null=True, help_text="Null until they finish the qualification")
+    checks_since = models.DateTimeField(null=True, help_text="When a suspension was lifted; earlier checks are spent")
+    joined_at = models.DateTimeField(default=timezone.now)
+
+    answered = models.PositiveIntegerField(default=0, help_text="Worksheets answered, checks included")
+    writes = models.PositiveIntegerField(default=0, help_text="Votes and revisions stored; tells a stale report")
+    place = JSONText(default=dict, help_text="Where they are in the queues; only a hint, see services.seats")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user"], name="one_member_per_person"),
+            models.UniqueConstraint(fields=["project", "role", "name"], condition=Q(user=None), name="one_imported_name"),
+            models.UniqueConstraint(
+                fields=["project", "platform_id"], condition=~Q(platform_id=""), name="a_platform_id_joins_once"
+            ),
+        ]

@@ -1,0 +1,1 @@
+"""Reads. Those that take an actor check access."""

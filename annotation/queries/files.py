@@ -1,0 +1,30 @@
+"""Where a project's files are in storage, and reading them."""
+
+import re
+from typing import IO
+
+from django.core.files.storage import default_storage
+
+from annotation.access import Action, Actor, standing
+from annotation.errors import Forbidden, NotFound
+from annotation.models import Project
+
+IMAGE_PATH = re.compile(r"images/[0-9a-f]{64}\.[a-z]+")
+"""An image as items, gold rows and exports name it: by the hash of its content."""
+
+
+def stored_name(project: Project, path: str = "") -> str:
+    return f"projects/{project.uid}/{path}"
+
+
+def open_stored(project: Project, path: str) -> IO[bytes]:
+    return default_storage.open(stored_name(project, path))
+
+
+def open_image(actor: Actor, project: Project, path: str) -> IO[bytes]:
+    """For those who see whole items. Annotators reach images only through a lease."""
+    if not standing(actor, project).rights & {Action.ADJUDICATE, Action.READ_RELEASES}:
+        raise Forbidden("You may see only the images on your own worksheets.")
+    if not IMAGE_PATH.fullmatch(path) or not default_storage.exists(stored_name(project, path)):
+        raise NotFound("There is no such image.")
+    return open_stored(project, path)

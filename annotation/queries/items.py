@@ -1,0 +1,28 @@
+"""Items as managers and adjudicators see them. Showing one to an expert is a write: see `services.rulings`."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotation.access import Action, Actor, require
+from annotation.errors import BadInput
+from annotation.models import Item, Project, Round
+from annotation.protocol.stages import EXPERT
+from annotation.protocol.values import listing, quote
+from annotation.queries.projects import real_items
+
+
+def visible_items(actor: Actor, project: Project, *, task: str | None = None, status: str | None = None) -> QuerySet[Item]:
+    """The real items that the actor may adjudicate. An expert gets their own tasks, less what experts are voting on."""
+    found = require(actor, Action.ADJUDICATE, project)
+    items = real_items(project).select_related("task")
+    if task:
+        items = items.filter(task__name=project.protocol.find_task(task).name)
+    if status:
+        if status not in Item.Status.values:
+            raise BadInput(f"{quote(status)} is not a status ({listing(Item.Status.values)}).")
+        items = items.filter(status=status)
+    if found.member and Action.VOTE in found.rights:
+        blind = Round.objects.filter(item=OuterRef("pk"), stage=EXPERT, state=Round.State.COLLECTING)
+        items = items.exclude(Exists(blind))
+        if found.member.tasks:
+            items = items.filter(task__name__in=found.member.tasks)
+    return items

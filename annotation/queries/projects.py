@@ -1,0 +1,64 @@
+"""Finding projects, tasks and items by the names that users give."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotation.access import Action, Actor, no_such_project, standing
+from annotation.errors import BadInput
+from annotation.models import Item, Project, TaskRow
+from annotation.protocol.values import listing, quote
+from annotation.queries.chunks import chunks
+
+
+def find_project(actor: Actor, slug: str) -> Project:
+    project = Project.objects.filter(slug=slug).first()
+    if project is None:
+        raise no_such_project(slug)
+    standing(actor, project)
+    return project
+
+
+def projects_of(actor: Actor) -> QuerySet[Project]:
+    projects = Project.objects.order_by("id")
+    if actor.is_admin:
+        return projects
+    projects = projects.filter(members__user=actor.user, members__removed=False)
+    return projects if actor.scope is None else projects.filter(pk__in=actor.scope)
+
+
+def protocol_for(actor: Actor, project: Project) -> dict[str, Any]:
+    """The protocol as JSON. Those who may not read figures get only its title and instructions."""
+    found = standing(actor, project)
+    data = project.protocol.as_data()
+    if Action.READ_FIGURES in found.rights:
+        return data
+    own = found.member.tasks if found.member else []
+    tasks = {
+        name: {"instructions": task.get("instructions")}
+        for name, task in data.get("tasks", {}).items()
+        if not own or name in own
+    }
+    return {key: data[key] for key in ("slug", "title", "instructions") if key in data} | ({"tasks": tasks} if tasks else {})
+
+
+def task_rows(project: Project) -> dict[str, TaskRow]:
+    """By name, in the protocol's order."""
+    rows = {row.name: row for row in project.tasks.all()}
+    return {name: rows[name] for name in project.protocol.task}
+
+
+def real_items(project: Project) -> QuerySet[Item]:
+    """Every item but those for qualification and checks, the withdrawn ones included."""
+    return Item.objects.filter(task__in=project.tasks.values("id"), kind=Item.Kind.REAL)
+
+
+def find_items(project: Project, task: str | None, keys: Sequence[str]) -> list[Item]:
+    """Real items by their ids. Raises BadInput for any that is unknown."""
+    row = project.tasks.get(name=project.protocol.find_task(task).name)
+    keys = list(dict.fromkeys(keys))
+    found = {item.key: item for part in chunks(keys) for item in row.items.filter(kind=Item.Kind.REAL, key__in=part)}
+    if unknown := [quote(key) for key in keys if key not in found]:
+        raise BadInput(f"The task {quote(row.name)} has no item {listing(unknown)}.")
+    return [found[key] for key in keys]

@@ -1,0 +1,80 @@
+"""All that an annotator ever receives about an item is built here, from the protocol's `show` fields alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from annotation.access import Actor, require_voter
+from annotation.errors import NotFound
+from annotation.models import Lease, Member, Project, Vote
+from annotation.protocol import Task
+from annotation.protocol.values import Answers
+
+RECENT = 5
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    lease: str
+    task: Task
+    content: dict[str, Any]
+    questions: list[dict[str, Any]]
+    suggestion: Answers | None
+    """Only in a review round."""
+
+
+@dataclass(frozen=True)
+class OwnVote:
+    lease: str
+    answers: Answers
+    revision: int
+
+
+def find_lease(actor: Actor, uid: str) -> tuple[Member, Lease]:
+    """One of the actor's own leases, with its item, round, task and project."""
+    lease = Lease.objects.select_related("item", "round", "task__project").filter(uid=uid).first()
+    missing = NotFound("There is no such lease, or it is not yours.")
+    if lease is None:
+        raise missing
+    try:
+        member = require_voter(actor, lease.task.project)
+    except NotFound:
+        raise missing from None
+    if lease.member_id != member.pk:
+        raise missing
+    return member, lease
+
+
+def task_of(lease: Lease) -> Task:
+    return lease.task.project.protocol.task[lease.task.name]
+
+
+def worksheet(lease: Lease, language: str, image_url: Callable[[str, int], str]) -> Worksheet:
+    """`image_url` takes the lease's id and the image's number, so that a URL says nothing about the item."""
+    task, fields, numbers = task_of(lease), lease.item.fields, count(1)
+    return Worksheet(
+        lease=lease.uid,
+        task=task,
+        content=task.visible(fields, lambda _: {"url": image_url(lease.uid, next(numbers))}),
+        questions=[question.describe(fields, language) for question in task.questions],
+        suggestion=lease.round.suggestion if lease.round else None,
+    )
+
+
+def lease_image(actor: Actor, uid: str, number: int) -> tuple[Project, str]:
+    """The stored path of an image on a worksheet that the actor holds or has answered."""
+    _, lease = find_lease(actor, uid)
+    paths = task_of(lease).images(lease.item.fields)
+    if lease.state not in (Lease.State.OPEN, Lease.State.VOTED) or not 1 <= number <= len(paths):
+        raise NotFound("There is no such image on a worksheet that you hold.")
+    return lease.task.project, paths[number - 1]
+
+
+def recent_votes(actor: Actor, project: Project) -> list[OwnVote]:
+    """The member's last few answers, newest first, for going back. Checks are among them like any other."""
+    member = require_voter(actor, project)
+    votes = member.votes.filter(state=Vote.State.LIVE, lease__isnull=False)
+    if member.qualified is not None:
+        votes = votes.exclude(stage="qualification")
+    return [OwnVote(*row) for row in votes.order_by("-lease_id").values_list("lease__uid", "answers", "revision")[:RECENT]]

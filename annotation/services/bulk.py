@@ -1,0 +1,62 @@
+"""Writing many rows without building a model object for each."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import Model, QuerySet
+
+from annotation.queries.chunks import chunks
+
+
+def _target(model: type[Model], columns: Sequence[str]) -> str:
+    quote = connection.ops.quote_name
+    return f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
+
+
+def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Values are in the database's own form. `rows` must not run queries."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {_target(model, columns)} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            marks = ", ".join(["%s"] * len(columns))
+            cursor.executemany(f"INSERT INTO {_target(model, columns)} VALUES ({marks})", rows)
+
+
+def insert_selected(model: type[Model], columns: Sequence[str], rows: QuerySet[Any, Any]) -> None:
+    sql, params = rows.query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(f"INSERT INTO {_target(model, columns)} {sql}", params)
+
+
+def refresh_statistics(*models: type[Model]) -> None:
+    """After a bulk insert, PostgreSQL would otherwise plan the next queries for tables that were empty."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            tables = ", ".join(connection.ops.quote_name(model._meta.db_table) for model in models)
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
+
+
+class Updates:
+    """Collects changes to rows, and writes all those that get the same values in one statement."""
+
+    def __init__(self, model: type[Model]) -> None:
+        self._rows = model._default_manager
+        self._ids: dict[tuple[tuple[str, Any], ...], list[int]] = defaultdict(list)
+
+    def add(self, pk: int, **values: Any) -> None:
+        self._ids[tuple(values.items())].append(pk)
+
+    def change(self, row: Model, **values: Any) -> None:
+        if any(getattr(row, name) != value for name, value in values.items()):
+            self.add(row.pk, **values)
+
+    def write(self) -> None:
+        for values, ids in self._ids.items():
+            for chunk in chunks(ids):
+                self._rows.filter(pk__in=chunk).update(**dict(values))
+        self._ids.clear()

@@ -1,0 +1,116 @@
+"""Invitations, and joining by one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import F, Q
+
+from annotation.access import Action, Actor, require
+from annotation.errors import BadInput, Conflict, NotFound
+from annotation.models import Invitation, Member, Project, Role, Secret, User
+from annotation.protocol.values import listing, quote
+from annotation.queries.identity import digest
+from annotation.queries.members import find_invitation
+from annotation.services.accounts import issue, new_code
+from annotation.services.audit import record
+from annotation.services.locks import check_not_archived, lock_member
+from annotation.services.seats import give_up
+from annotation.services.texts import NAME, typed
+
+
+@dataclass(frozen=True)
+class Joined:
+    member: Member
+    actor: Actor
+    """Who they are from now on."""
+    return_code: str | None
+    """For their private way back. None if they were a member already."""
+
+
+def invite(actor: Actor, project: Project, role: str, *, uses: int | None = None, tasks: Sequence[str] = ()) -> str:
+    """Returns the invitation's code, which cannot be read again. Only a worker's link has no limit by default."""
+    require(actor, Action.MANAGE, project)
+    if role not in Role.values:
+        raise BadInput(f"{quote(role)} is not a role ({listing(Role.values)}).")
+    if uses is not None and not 1 <= uses <= 10**9:
+        raise BadInput("An invitation needs at least 1 use.")
+    if tasks and role not in (Role.WORKER, Role.EXPERT):
+        raise BadInput("Only workers and experts can be limited to some tasks.")
+    names = [project.protocol.find_task(name).name for name in dict.fromkeys(tasks)]
+    uses = uses or (None if role == Role.WORKER else 1)
+    code = new_code()
+    with transaction.atomic():
+        Invitation.objects.create(project=project, digest=digest(code), role=role, uses=uses, tasks=names)
+        record(actor, project, "invitation_made", role=role, uses=uses, tasks=names)
+    return code
+
+
+def revoke(actor: Actor, project: Project, uid: str) -> None:
+    """Nobody else can join by it. Those who have joined stay."""
+    require(actor, Action.MANAGE, project)
+    with transaction.atomic():
+        if not project.invitations.filter(uid=uid).update(revoked=True):
+            raise NotFound("There is no such invitation.")
+        record(actor, project, "invitation_revoked", invitation=uid)
+
+
+def join(code: str, name: str = "", actor: Actor | None = None, *, simulated: bool = False) -> Joined:
+    """Make a new member. A name is only for display; someone who is signed in, given as `actor`, stays who they are."""
+    invitation = find_invitation(code)
+    project, name = invitation.project, typed(name, "name", NAME).strip()
+    check_not_archived(project)
+    if actor and actor.is_admin:
+        raise Conflict("An admin already manages every project, and never votes. Sign out to join as someone else.")
+    with transaction.atomic():
+        if actor and actor.user:
+            user = User.objects.select_for_update(no_key=True).get(pk=actor.user.pk)
+            if known := project.members.filter(user=user).first():
+                return Joined(_rejoin(actor, lock_member(known), invitation), actor, None)
+        else:
+            user = User.objects.create(name=name, password="!")
+            actor = Actor(user, frozenset())
+        _use(invitation)
+        member = Member.objects.create(
+            project=project,
+            user=user,
+            invitation=invitation,
+            name=name or user.name,
+            role=invitation.role,
+            tasks=invitation.tasks,
+            simulated=simulated,
+        )
+        scope = None if actor.scope is None else actor.scope | {project.pk}
+        return Joined(member, Actor(user, scope), issue(user, Secret.Kind.RETURN, project))
+
+
+def token_for(member: Member) -> str:
+    """An API token that opens this member's project alone. For someone who has just proved that they are the member."""
+    assert member.user is not None, "an imported member never signs in"
+    return issue(member.user, Secret.Kind.TOKEN, member.project)
+
+
+def _use(invitation: Invitation) -> None:
+    left = Invitation.objects.filter(Q(uses=None) | Q(used__lt=F("uses")), pk=invitation.pk)
+    if not left.update(used=F("used") + 1):
+        raise NotFound("This invitation link has been used up. Ask the project's manager for a new one.")
+
+
+def _rejoin(actor: Actor, member: Member, invitation: Invitation) -> Member:
+    """A second invitation adds tasks or raises a role. Nobody who may have seen votes becomes a voter again."""
+    if actor.scope is not None and member.project_id not in actor.scope:
+        raise Conflict("You have already joined this project. Come back through your private return link.")
+    if member.removed:
+        raise Conflict("You have been removed from this project.")
+    if member.role == invitation.role:
+        tasks = list(dict.fromkeys(member.tasks + invitation.tasks)) if member.tasks and invitation.tasks else []
+    elif member.role == Role.WORKER or invitation.role == Role.MANAGER:
+        tasks = invitation.tasks
+        give_up(member)
+    else:
+        raise Conflict(f"You are already in this project as {member.role}. Sign out to join as someone else.")
+    if (member.role, member.tasks) != (invitation.role, tasks):
+        _use(invitation)
+        member.role, member.tasks = invitation.role, tasks
+        member.save(update_fields=["role", "tasks"])
+    return member

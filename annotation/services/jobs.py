@@ -1,0 +1,74 @@
+"""Asking for a job, and what a running job can say about itself. `running` runs them."""
+
+import logging
+from typing import Any
+
+from celery import current_app
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from kombu.exceptions import KombuError
+
+from annotation.access import COMMAND, Action, Actor, require
+from annotation.models import Job, Project
+
+TASK_NAME = "goldsmith.run_job"
+
+logger = logging.getLogger(__name__)
+
+
+class Superseded(Exception):
+    """The job was thought dead and given to another worker, so this attempt must leave nothing behind."""
+
+
+class Run:
+    """One attempt at a job, as its handler sees it."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.project, self.params = job, job.project, job.params
+        self.actor = Actor(job.user)
+        """Who asked, for the audit log. Their rights were checked then."""
+        self.fraction = 0.0
+        self.finished = False
+
+    def progress(self, fraction: float) -> None:
+        """Cheap enough to call for every row."""
+        self.fraction = min(1.0, max(self.fraction, fraction))
+
+    def row(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempts=self.job.attempts)
+
+    def finish(self, result: dict[str, Any]) -> None:
+        """Call this last in the transaction that makes the work visible: then the work happens exactly once."""
+        if not self.row().update(state=Job.State.DONE, progress=1, result=result, finished_at=timezone.now()):
+            raise Superseded
+        self.finished = True
+
+
+def start_job(actor: Actor, project: Project, kind: str, /, **params: Any) -> Job:
+    """The caller has checked access. A command runs its own job, so nobody is woken for that."""
+    job = Job.objects.create(project=project, user=actor.user, kind=kind, params=params)
+    if actor is not COMMAND:
+        transaction.on_commit(lambda: publish(job.uid))
+    return job
+
+
+def request_report(actor: Actor, project: Project) -> Job:
+    """Requests fold into the report job that is waiting, if there is one."""
+    require(actor, Action.READ_FIGURES, project)
+    while True:
+        if waiting := project.jobs.filter(kind="report", state=Job.State.QUEUED).first():
+            return waiting
+        try:
+            with transaction.atomic():
+                return start_job(actor, project, "report")
+        except IntegrityError:
+            continue
+
+
+def publish(uid: str) -> None:
+    """Wake a worker. If the broker is down, the ticker tries again."""
+    try:
+        current_app.send_task(TASK_NAME, [uid], retry=False, ignore_result=True)
+    except (KombuError, OSError) as error:
+        logger.warning("The broker did not take job %s (%s); it stays queued.", uid, type(error).__name__)

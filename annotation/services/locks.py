@@ -1,0 +1,35 @@
+"""Row locks, always taken in this order: project, member, item, round, lease.
+
+Whatever changes many items holds the project first, so the order among its items does not matter. Taking a seat skips
+locked rows and never waits. SQLite has one writer at a time and ignores all of this.
+"""
+
+from collections.abc import Iterable
+
+from annotation.errors import Conflict
+from annotation.models import Item, Member, Project
+from annotation.queries.chunks import chunks
+
+
+def lock_project(project: Project) -> None:
+    """Also brings `project` up to date. An archived project does not change."""
+    project.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
+    check_not_archived(project)
+
+
+def check_not_archived(project: Project) -> None:
+    if project.state == Project.State.ARCHIVED:
+        raise Conflict("This project is archived, so it cannot be changed.")
+
+
+def lock_member(member: Member) -> Member:
+    return Member.objects.select_for_update(no_key=True).get(pk=member.pk)
+
+
+def lock_item(pk: int) -> Item:
+    return Item.objects.select_for_update(no_key=True).get(pk=pk)
+
+
+def lock_items(ids: Iterable[int]) -> None:
+    for chunk in chunks(ids):
+        list(Item.objects.select_for_update(no_key=True).filter(pk__in=chunk).values_list("id"))

@@ -1,0 +1,35 @@
+"""Ending and restoring a member's access. What happens to their votes is in `exclusion`."""
+
+from django.db import transaction
+
+from annotation.access import Action, Actor, require
+from annotation.errors import Conflict
+from annotation.models import Member, Secret
+from annotation.services.accounts import issue
+from annotation.services.audit import record
+from annotation.services.locks import lock_member
+from annotation.services.seats import give_up
+
+
+def remove_member(actor: Actor, member: Member) -> None:
+    """End their access and keep their votes. `reissue_return_link` lets them back in."""
+    require(actor, Action.MANAGE, member.project)
+    with transaction.atomic():
+        member = lock_member(member)
+        member.removed = True
+        member.save(update_fields=["removed"])
+        give_up(member)
+        Secret.objects.filter(user=member.user, project=member.project).delete()
+        record(actor, member.project, "member_removed", member=member.uid)
+
+
+def reissue_return_link(actor: Actor, member: Member) -> str:
+    """The code of a new return link. The old one stops working."""
+    require(actor, Action.MANAGE, member.project)
+    if member.user is None:
+        raise Conflict("This member is only a name in an imported file, and cannot sign in.")
+    with transaction.atomic():
+        Member.objects.filter(pk=member.pk).update(removed=False)
+        member.user.secrets.filter(kind=Secret.Kind.RETURN, project=member.project).delete()
+        record(actor, member.project, "return_link_reissued", member=member.uid)
+        return issue(member.user, Secret.Kind.RETURN, member.project)

@@ -1,0 +1,102 @@
+"""Applies the rules of gold to rows: each round's state, review rounds, and each item's status."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from annotation.models import Item, Project, Round, Ruling
+from annotation.protocol import Task
+from annotation.protocol.gold import COLLECTING, DISPUTED, choose_gold, decide_round, disagree, suggest, weakest_lead
+from annotation.protocol.records import ItemRecord, RoundRecord
+from annotation.protocol.stages import CROWD, REVIEW
+from annotation.protocol.values import Answers
+from annotation.queries.chunks import chunks
+from annotation.queries.ratings import records
+from annotation.services.bulk import Updates
+from annotation.services.seats import cancel, vacate
+
+_FRONT = -(2**62)
+
+
+def settle(project: Project, item_ids: Iterable[int]) -> None:
+    """Call in the transaction of anything that changes these real items' votes, rounds, rulings, labels or split."""
+    for chunk in chunks(item_ids):
+        _settle(project, chunk)
+
+
+def crowd_decision(task: Task, record: ItemRecord) -> Answers | None:
+    """None while the crowd has not finished."""
+    decision = decide_round(task, record.rounds[CROWD], record.fields) if CROWD in record.rounds else None
+    return decision.answers if decision and decision.state != COLLECTING else None
+
+
+def _settle(project: Project, ids: list[int]) -> None:
+    protocol = project.protocol
+    held = Item.objects.select_for_update(no_key=True).filter(pk__in=ids).defer("fields", "key_answers")
+    items = [item for item in held if item.status != Item.Status.WITHDRAWN]
+    rounds: dict[int, dict[str, Round]] = defaultdict(dict)
+    for row in Round.objects.select_for_update(no_key=True).filter(item_id__in=ids).exclude(state=Round.State.CANCELLED):
+        rounds[row.item_id][row.stage] = row
+    found = records(project, ids)
+    ruled = [pk for pk, record in found.items() if record.rulings]
+    ruled_on = dict(Ruling.objects.filter(item_id__in=ruled, void=False).order_by("id").values_list("item_id", "crowd"))
+
+    item_updates, round_updates = Updates(Item), Updates(Round)
+    new_rounds: list[Round] = []
+    vacant: list[tuple[Round, int]] = []
+    for item in items:
+        task = protocol.task[found[item.pk].task]
+        record = _keep_review_current(task, item, found[item.pk], rounds[item.pk], new_rounds)
+        for stage, row in rounds[item.pk].items():
+            vacant += _settle_round(task, record, row, round_updates) if stage in record.rounds else []
+        status = choose_gold(protocol, record).status
+        conflict = bool(set(disagree(task, record)) - {r.question for r in record.rulings if r.after_experts})
+        lead = weakest_lead(task, record) if conflict or status == DISPUTED else None
+        then = ruled_on.get(item.pk)
+        item_updates.change(
+            item,
+            status=status,
+            conflict=conflict,
+            support=None if lead is None else round(1000 * lead),
+            recheck=then is not None and crowd_decision(task, record) not in (None, then),
+        )
+    round_updates.write()
+    item_updates.write()
+    Round.objects.bulk_create(new_rounds)
+    vacate(vacant)
+
+
+def _settle_round(task: Task, record: ItemRecord, row: Round, updates: Updates) -> list[tuple[Round, int]]:
+    """Returns the seats to offer as vacant."""
+    round_ = record.rounds[row.stage]
+    decision = decide_round(task, round_, record.fields)
+    offered = max(decision.wanted, row.taken)
+    # Members' marks have moved past a full round, so the further seats that early stop asks for are offered as vacant.
+    full = round_.early_stop and row.taken > 0 and row.taken >= row.offered
+    taken = offered if full else row.taken
+    updates.change(row, state=decision.state, cast=len(round_.votes), offered=offered, taken=taken)
+    return [(row, number) for number in range(row.taken + 1, taken + 1)]
+
+
+def _keep_review_current(
+    task: Task, item: Item, record: ItemRecord, rows: dict[str, Round], new_rounds: list[Round]
+) -> ItemRecord:
+    """A review round exists while there is something to review. Once it has a vote, it stays as it was shown."""
+    present = record.rounds.get(REVIEW)
+    if present and present.votes:
+        return record
+    suggestion = suggest(task, record) if item.review else None
+    seats = task.review.votes
+    if (present and (present.suggestion, present.seats) == (suggestion, seats)) or (not present and suggestion is None):
+        return record
+    rounds = {stage: round_ for stage, round_ in record.rounds.items() if stage != REVIEW}
+    if present:
+        cancel([rows.pop(REVIEW).pk])
+    if suggestion is not None:
+        # A panel of models that split left a question unanswered, and such items are reviewed first.
+        position = item.position + (_FRONT if any(q.id not in suggestion for q in task.required) else 0)
+        new_rounds.append(
+            Round(item=item, task_id=item.task_id, stage=REVIEW, position=position, seats=seats, offered=seats, suggestion=suggestion)
+        )
+        rounds[REVIEW] = RoundRecord(seats, (), suggestion=suggestion)
+    return replace(record, rounds=rounds)

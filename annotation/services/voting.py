@@ -1,0 +1,113 @@
+"""Storing a vote, and changing it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from annotation.access import Actor
+from annotation.errors import Conflict
+from annotation.models import Item, Lease, Member, Project, Round, Vote
+from annotation.protocol.gold import is_accepted
+from annotation.protocol.stages import CROWD, REVIEW
+from annotation.queries.worksheet import find_lease, task_of
+from annotation.services import screening
+from annotation.services.leases import TAKEN_OVER
+from annotation.services.locks import check_not_archived, lock_item, lock_member
+from annotation.services.settling import settle
+
+
+@dataclass(frozen=True)
+class Receipt:
+    project: Project
+    qualification: screening.QualificationResult | None
+    """Only for the member's last qualification item."""
+
+
+def submit(actor: Actor, lease_uid: str, answers: Any, revision: int = 0) -> Receipt:
+    """Once this returns, the vote is on disk. The same revision again changes nothing; a higher one supersedes it."""
+    member, lease = find_lease(actor, lease_uid)
+    project = lease.task.project
+    with transaction.atomic():
+        member = lock_member(member)
+        project.refresh_from_db(fields=["source", "version", "state"])
+        item = lock_item(lease.item_id) if lease.round_id else lease.item
+        clean = task_of(lease).clean_answers(answers, item.fields)
+        earlier = {vote.revision: vote for vote in lease.votes.all()}
+        if revision not in earlier or earlier[revision].answers != clean:
+            _check_may_vote(member, project)
+            vote = Vote(item=item, round_id=lease.round_id, member=member, lease=lease, stage=lease.stage)
+            vote.answers, vote.revision, vote.protocol_version = clean, revision, lease.protocol_version
+            _store(vote, lease, earlier[max(earlier)] if earlier else None)
+    finished = lease.stage == screening.QUALIFICATION
+    return Receipt(project, screening.qualification_result(member, last=lease) if finished else None)
+
+
+def _check_may_vote(member: Member, project: Project) -> None:
+    check_not_archived(project)
+    if member.removed or member.status != Member.Status.ACTIVE:
+        raise Conflict("Your work in this project has been stopped, so this answer was not saved.")
+
+
+def _store(vote: Vote, lease: Lease, previous: Vote | None) -> None:
+    project, task, member = lease.task.project, task_of(lease), vote.member
+    round_ = Round.objects.select_for_update(no_key=True).get(pk=lease.round_id) if lease.round_id else None
+    if round_ and round_.state == Round.State.CANCELLED:
+        raise Conflict(TAKEN_OVER)
+    held = Lease.objects.select_for_update(no_key=True).get(pk=lease.pk)
+    if previous:
+        _check_may_change(project, held, previous, vote)
+        Vote.objects.filter(pk=previous.pk).update(state=Vote.State.SUPERSEDED)
+        vote.seat, vote.seconds = previous.seat, previous.seconds
+    else:
+        _use_seat(held, vote)
+    if round_ is None:
+        vote.correct = is_accepted(task, vote.answers, vote.item.key_answers, vote.item.fields)
+    vote.save()
+    Member.objects.filter(pk=member.pk).update(answered=F("answered") + (0 if previous else 1), writes=F("writes") + 1)
+
+    if lease.stage == screening.QUALIFICATION:
+        screening.finish_qualification(member, project)
+    elif round_ is None:
+        screening.watch_accuracy(member, project, task)
+    elif previous or round_.cast + 1 >= round_.offered or (lease.stage == CROWD and task.crowd.early_stop):
+        settle(project, [vote.item_id])
+    else:
+        Round.objects.filter(pk=round_.pk).update(cast=F("cast") + 1)
+
+
+def _use_seat(lease: Lease, vote: Vote) -> None:
+    """A late vote counts for as long as nobody has taken the seat over."""
+    if lease.state == Lease.State.SKIPPED:
+        raise Conflict("You skipped this item, so it cannot be answered any more.")
+    if lease.state != Lease.State.OPEN or lease.free_at is None:
+        raise Conflict(TAKEN_OVER)
+    vote.seat = lease.seat
+    vote.seconds = max(0, (min(timezone.now(), lease.free_at) - lease.started_at).total_seconds())
+    Lease.objects.filter(pk=lease.pk).update(state=Lease.State.VOTED, seat=None, free_at=None)
+
+
+def _check_may_change(project: Project, lease: Lease, previous: Vote, vote: Vote) -> None:
+    if vote.revision <= previous.revision:
+        raise Conflict(
+            f"This item already has another answer from you. To change it, send a revision above {previous.revision}."
+        )
+    if previous.state != Vote.State.LIVE:
+        raise Conflict("This answer has been voided, so it cannot be changed.")
+    if lease.state == Lease.State.SHOWN:
+        raise Conflict("You have since seen this item's votes, so your answer cannot be changed.")
+    if lease.stage == screening.QUALIFICATION and vote.member.qualified is not None:
+        raise Conflict("The qualification is over, so its answers cannot be changed.")
+    if lease.round_id and _is_used(project, vote.item, previous):
+        raise Conflict("This answer has already been used, so it cannot be changed.")
+
+
+def _is_used(project: Project, item: Item, vote: Vote) -> bool:
+    of_crowd = vote.stage == CROWD and project.protocol.task[item.task.name].review.of == CROWD
+    return (
+        item.rulings.filter(void=False, created_at__gte=vote.created_at).exists()
+        or (of_crowd and item.votes.filter(stage=REVIEW, state=Vote.State.LIVE).exists())
+        or project.releases.filter(created_at__gte=vote.created_at).exists()
+    )

@@ -1,0 +1,21 @@
+"""The WSGI application."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+_django = get_wsgi_application()
+_public = urlsplit(settings.PUBLIC_URL)
+
+
+def application(environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:
+    """Django as seen from `GOLDSMITH_PUBLIC_URL`, whether or not the proxy strips the sub-path or names the scheme."""
+    if _public.scheme:
+        environ["wsgi.url_scheme"] = _public.scheme
+    path = environ.get("PATH_INFO", "")
+    if _public.path and f"{path}/".startswith(f"{_public.path}/"):
+        environ["PATH_INFO"] = path.removeprefix(_public.path) or "/"
+    return _django(environ, start_response)
