@@ -26,7 +26,7 @@ class User(AbstractBaseUser):
     language = models.CharField(max_length=10, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects: BaseUserManager["User"] = BaseUserManager()
+    objects = BaseUserManager["User"]()
 
     USERNAME_FIELD = "username"
 
@@ -96,7 +96,9 @@ class Member(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["project", "user"], name="one_member_per_person"),
-            models.UniqueConstraint(fields=["project", "role", "name"], condition=Q(user=None), name="one_imported_name"),
+            models.UniqueConstraint(
+                fields=["project", "role", "name"], condition=Q(user=None), name="one_imported_name"
+            ),
             models.UniqueConstraint(
                 fields=["project", "platform_id"], condition=~Q(platform_id=""), name="a_platform_id_joins_once"
             ),

@@ -41,7 +41,9 @@ class Round(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["item", "stage"], condition=~Q(state="cancelled"), name="one_round_per_stage"),
+            models.UniqueConstraint(
+                fields=["item", "stage"], condition=~Q(state="cancelled"), name="one_round_per_stage"
+            ),
             models.CheckConstraint(
                 condition=Q(taken__lte=F("seats"), offered__lte=F("seats"), cast__lte=F("seats")), name="within_seats"
             ),

@@ -119,3 +119,12 @@ def _compose(text: str) -> yaml.Node | None:
         raise ProtocolError([Problem(line, "a control character is not allowed here")]) from None
     except RecursionError:
         raise ProtocolError([Problem(1, "the protocol is too deeply nested")]) from None
+
+
+def decode(data: bytes) -> str:
+    """A protocol file's text. Windows editors may save it as UTF-16."""
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ProtocolError([Problem(line, "this is not UTF-8 text; save the file as UTF-8")]) from None

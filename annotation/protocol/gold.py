@@ -108,7 +108,9 @@ def _as_answer(question: Question, gold: Answer, given: list[Answer], fields: Fi
     if alike or not isinstance(question, OptionsQuestion):
         return max(alike, key=alike.count)
     option = {counted: option for option, counted in reversed(question.class_of(fields).items())}
-    return {key: [option[c] for c in part] if isinstance(part, list) else option.get(part) for key, part in gold.items()}
+    return {
+        key: [option[c] for c in part] if isinstance(part, list) else option.get(part) for key, part in gold.items()
+    }
 
 
 def disagree(task: Task, item: ItemRecord) -> list[str]:

@@ -10,7 +10,9 @@ from annotation.protocol.values import listing, quote
 from annotation.queries.projects import real_items
 
 
-def visible_items(actor: Actor, project: Project, *, task: str | None = None, status: str | None = None) -> QuerySet[Item]:
+def visible_items(
+    actor: Actor, project: Project, *, task: str | None = None, status: str | None = None
+) -> QuerySet[Item]:
     """The real items that the actor may adjudicate. An expert gets their own tasks, less what experts are voting on."""
     found = require(actor, Action.ADJUDICATE, project)
     items = real_items(project).select_related("task")

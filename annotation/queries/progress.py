@@ -28,10 +28,12 @@ class TaskProgress:
 def task_progress(actor: Actor, project: Project) -> dict[str, TaskProgress]:
     require(actor, Action.READ_FIGURES, project)
     tasks = {
-        name: TaskProgress(dict.fromkeys(Item.Status.values, 0), dict.fromkeys((CROWD, EXPERT, REVIEW), StageProgress()))
+        name: TaskProgress(
+            dict.fromkeys(Item.Status.values, 0), dict.fromkeys((CROWD, EXPERT, REVIEW), StageProgress())
+        )
         for name in project.protocol.task
     }
-    for task, status, count in real_items(project).values_list("task__name", "status").annotate(Count("*")):
+    for task, status, count in real_items(project).values_list("task__name", "status").annotate(count=Count("*")):
         tasks[task].statuses[status] = count
     collecting = Q(state=Round.State.COLLECTING)
     rounds = Round.objects.filter(task__in=project.tasks.values("id")).exclude(state=Round.State.CANCELLED)

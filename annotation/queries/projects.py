@@ -40,7 +40,9 @@ def protocol_for(actor: Actor, project: Project) -> dict[str, Any]:
         for name, task in data.get("tasks", {}).items()
         if not own or name in own
     }
-    return {key: data[key] for key in ("slug", "title", "instructions") if key in data} | ({"tasks": tasks} if tasks else {})
+    return {key: data[key] for key in ("slug", "title", "instructions") if key in data} | (
+        {"tasks": tasks} if tasks else {}
+    )
 
 
 def task_rows(project: Project) -> dict[str, TaskRow]:

@@ -49,7 +49,9 @@ def records(project: Project, ids: Collection[int]) -> dict[int, ItemRecord]:
     labels = ModelLabel.objects.filter(item_id__in=ids).order_by("source")
     for item_id, source, answers in labels.values_list("item_id", "source", "answers"):
         models[item_id][source] = answers
-    items = Item.objects.filter(pk__in=ids).values_list("id", "task__name", "key", "fields", "split", "group", "sampled")
+    items = Item.objects.filter(pk__in=ids).values_list(
+        "id", "task__name", "key", "fields", "split", "group", "sampled"
+    )
     return {
         pk: ItemRecord(
             task=task,

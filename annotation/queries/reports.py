@@ -15,7 +15,7 @@ class LatestReport:
     computed_at: datetime | None
     stale: bool
     body: dict[str, Any]
-    """See `annotation.report.shape`. Before the first job has run it has only empty `figures`, `workers` and `pairs`."""
+    """See `annotation.report.shape`. Before the first job it has only empty `figures`, `workers` and `pairs`."""
 
 
 def stamp(project: Project) -> int:

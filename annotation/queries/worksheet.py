@@ -77,4 +77,6 @@ def recent_votes(actor: Actor, project: Project) -> list[OwnVote]:
     votes = member.votes.filter(state=Vote.State.LIVE, lease__isnull=False)
     if member.qualified is not None:
         votes = votes.exclude(stage="qualification")
-    return [OwnVote(*row) for row in votes.order_by("-lease_id").values_list("lease__uid", "answers", "revision")[:RECENT]]
+    return [
+        OwnVote(*row) for row in votes.order_by("-lease_id").values_list("lease__uid", "answers", "revision")[:RECENT]
+    ]

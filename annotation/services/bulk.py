@@ -24,7 +24,7 @@ def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Seque
                     copy.write_row(row)
         else:
             marks = ", ".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {_target(model, columns)} VALUES ({marks})", rows)
+            cursor.executemany(f"INSERT INTO {_target(model, columns)} VALUES ({marks})", list(rows))
 
 
 def insert_selected(model: type[Model], columns: Sequence[str], rows: QuerySet[Any, Any]) -> None:

@@ -32,7 +32,9 @@ def exclude(run: Run) -> None:
     with transaction.atomic():
         member, items = _hold(run, Vote.State.LIVE)
         give_up(member)
-        votes = list(member.votes.filter(state=Vote.State.LIVE, round__isnull=False).select_related("round").order_by("id"))
+        votes = list(
+            member.votes.filter(state=Vote.State.LIVE, round__isnull=False).select_related("round").order_by("id")
+        )
         for chunk in chunks(vote.pk for vote in votes):
             Vote.objects.filter(pk__in=chunk).update(state=Vote.State.EXCLUDED, void_reason=reason)
         seats = [(v.round, v.seat) for v in votes if v.round and v.seat and v.round.state != Round.State.CANCELLED]
@@ -44,7 +46,15 @@ def exclude(run: Run) -> None:
         if emptied:
             select(project, project.protocol.task)
         reset_marks(project.tasks.all())
-        record(run.actor, project, "member_excluded", moves_figures=True, member=member.uid, reason=reason, votes=len(votes))
+        record(
+            run.actor,
+            project,
+            "member_excluded",
+            moves_figures=True,
+            member=member.uid,
+            reason=reason,
+            votes=len(votes),
+        )
         run.finish({"voided": len(votes)})
 
 

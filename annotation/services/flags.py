@@ -10,7 +10,9 @@ from annotation.services.texts import typed
 def flag(actor: Actor, lease_uid: str, note: str = "") -> None:
     """The lease is not touched. Flagging again replaces the note."""
     member, lease = find_lease(actor, lease_uid)
-    Flag.objects.update_or_create(item=lease.item, member=member, defaults={"note": typed(note, "note"), "cleared": False})
+    Flag.objects.update_or_create(
+        item=lease.item, member=member, defaults={"note": typed(note, "note"), "cleared": False}
+    )
 
 
 def clear_flags(actor: Actor, project: Project, task: str | None, keys: list[str]) -> None:

@@ -52,7 +52,9 @@ def skip(actor: Actor, lease_uid: str, reason: str = "") -> None:
     with transaction.atomic():
         member = lock_member(member)
         mine = Lease.objects.filter(pk=lease.pk)
-        skipped = mine.filter(state=Lease.State.OPEN).update(state=Lease.State.SKIPPED, free_at=timezone.now(), reason=reason)
+        skipped = mine.filter(state=Lease.State.OPEN).update(
+            state=Lease.State.SKIPPED, free_at=timezone.now(), reason=reason
+        )
         if skipped and lease.stage == screening.QUALIFICATION:
             screening.finish_qualification(member, lease.task.project)
         if not skipped and lease.votes.exists():

@@ -95,4 +95,6 @@ def _has_answers(row: TaskRow) -> bool:
 def _store_version(project: Project) -> None:
     ProtocolVersion.objects.create(project=project, number=project.version, source=project.source)
     project.tasks.exclude(name__in=project.protocol.task).delete()
-    TaskRow.objects.bulk_create([TaskRow(project=project, name=n) for n in project.protocol.task], ignore_conflicts=True)
+    TaskRow.objects.bulk_create(
+        [TaskRow(project=project, name=n) for n in project.protocol.task], ignore_conflicts=True
+    )

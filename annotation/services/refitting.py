@@ -25,7 +25,12 @@ def refit_items(project: Project, old: Protocol) -> None:
     if changed:
         select(project, changed)
     for name in changed:
-        settle(project, Item.objects.filter(task__project=project, task__name=name, kind=Item.Kind.REAL).values_list("id", flat=True))
+        settle(
+            project,
+            Item.objects.filter(task__project=project, task__name=name, kind=Item.Kind.REAL).values_list(
+                "id", flat=True
+            ),
+        )
 
 
 def _rules(protocol: Protocol, name: str) -> tuple[Any, ...]:

@@ -43,7 +43,9 @@ def send(actor: Actor, project: Project, task: str | None, keys: Sequence[str], 
                     _check_experts_left(project, chunk)
                 open_rounds(project.protocol, row, stage, rows, Round.Origin.HAND)
                 # Now that it was asked for by hand, the round stays even if the item drops out of the sample.
-                Round.objects.filter(item__in=chunk, stage=stage, origin=Round.Origin.PROTOCOL).update(origin=Round.Origin.HAND)
+                Round.objects.filter(item__in=chunk, stage=stage, origin=Round.Origin.PROTOCOL).update(
+                    origin=Round.Origin.HAND
+                )
         _finish(actor, project, items, "items_sent", stage=stage)
     return len(items)
 
@@ -57,7 +59,9 @@ def withdraw(actor: Actor, project: Project, task: str | None, keys: Sequence[st
         for chunk in chunks(item.pk for item in items):
             cancel(Round.objects.filter(item_id__in=chunk).values_list("id", flat=True))
             standing = Item.objects.filter(pk__in=chunk).exclude(status=Item.Status.WITHDRAWN)
-            standing.update(status=Item.Status.WITHDRAWN, withdrawal=reason, support=None, conflict=False, recheck=False)
+            standing.update(
+                status=Item.Status.WITHDRAWN, withdrawal=reason, support=None, conflict=False, recheck=False
+            )
         _finish(actor, project, items, "items_withdrawn", reason=reason)
     return len(items)
 
@@ -93,7 +97,9 @@ def redo(
             votes = Vote.objects.filter(item_id__in=chunk, state__in=(Vote.State.LIVE, Vote.State.EXCLUDED))
             votes.update(state=Vote.State.REDONE, void_reason=reason)
             Ruling.objects.filter(item_id__in=chunk).update(void=True)
-            open_rounds(project.protocol, items[0].task, EXPERT, Item.objects.filter(pk__in=by_experts), Round.Origin.HAND)
+            open_rounds(
+                project.protocol, items[0].task, EXPERT, Item.objects.filter(pk__in=by_experts), Round.Origin.HAND
+            )
         select(project, [items[0].task.name])
         _finish(actor, project, items, "items_redone", reason=reason, corrected=sorted(corrections or ()))
     return len(items)

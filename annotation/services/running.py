@@ -34,6 +34,9 @@ KINDS = {
     "reinstate": Kind("annotation.services.exclusion.reinstate", "change"),
     "release": Kind("annotation.services.freezing.freeze", "change"),
     "report": Kind("annotation.services.reporting.compute_report", "report"),
+    "export": Kind("annotation.services.exporting.run_export"),
+    "score": Kind("annotation.services.scoring.job.run_scoring", "score"),
+    "label": Kind("annotation.services.labelling.job.run_labelling", "label"),
 }
 
 UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
@@ -82,7 +85,7 @@ def run_to_end(job: Job, show: Callable[[float], None] = lambda fraction: None) 
     with _watching(job, show):
         while job.state in UNFINISHED:
             requeue_dead()
-            if not any([run_job(uid) for uid in [*_ahead_of(job).values_list("uid", flat=True), job.uid]]):
+            if not sum(map(run_job, [*_ahead_of(job).values_list("uid", flat=True), job.uid])):
                 time.sleep(0.2)
             job.refresh_from_db()
     if job.state == Job.State.FAILED:

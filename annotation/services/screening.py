@@ -30,7 +30,9 @@ def must_qualify(member: Member, project: Project) -> bool:
 
 
 def next_qualification_item(member: Member, project: Project) -> Item | None:
-    items = Item.objects.filter(task__in=project.tasks.filter(name__in=_pass_marks(member, project)), kind=QUALIFICATION)
+    items = Item.objects.filter(
+        task__in=project.tasks.filter(name__in=_pass_marks(member, project)), kind=QUALIFICATION
+    )
     return _unseen(items, member).select_related("task").order_by("task_id", "id").first()
 
 
@@ -74,7 +76,9 @@ def watch_accuracy(member: Member, project: Project, task: Task) -> None:
     """Suspend a member who has fallen below the protocol's accuracy on checks. The caller holds the member."""
     if (checks := task.crowd.checks) is None:
         return
-    votes = member.votes.filter(stage=CHECK, state=Vote.State.LIVE, created_at__gte=member.checks_since or member.joined_at)
+    votes = member.votes.filter(
+        stage=CHECK, state=Vote.State.LIVE, created_at__gte=member.checks_since or member.joined_at
+    )
     counts = votes.aggregate(seen=Count("*"), right=Count("id", filter=Q(correct=True)))
     if counts["seen"] >= checks.min_seen and counts["right"] / counts["seen"] < checks.min_accuracy:
         member.status = Member.Status.SUSPENDED

@@ -1,7 +1,7 @@
 """Seats: finding one, taking it, and giving it up.
 
-A round hands out seat numbers with its `taken` counter. A seat that was given up, by expiry, a skip or a voided vote, is
-a lease row whose `free_at` has passed, and is taken over before any new seat. So nothing has to sweep.
+A round hands out seat numbers with its `taken` counter. A seat that was given up, by expiry, a skip or a voided vote,
+is a lease row whose `free_at` has passed, and is taken over before any new seat. So nothing has to sweep.
 
 A member's mark remembers where they last found work in a queue, so that a search does not grow with their history. It
 is only a hint: before anyone hears that there is no work, the queue is searched from its start.
@@ -107,7 +107,9 @@ class Queue:
 
 def evict(leases: QuerySet[Lease]) -> int:
     """Take their seats from these leases. A skip goes on barring its member; a lease that merely lapsed does not."""
-    state = Case(When(state__in=(Lease.State.OPEN, Lease.State.VACANT), then=Value(Lease.State.LOST)), default=F("state"))
+    state = Case(
+        When(state__in=(Lease.State.OPEN, Lease.State.VACANT), then=Value(Lease.State.LOST)), default=F("state")
+    )
     return leases.update(state=state, seat=None, free_at=None)
 
 

@@ -54,7 +54,9 @@ def open_rounds(
     # A new item is stored as collecting, so a plain import settles nothing.
     stale = lacking.exclude(status=Item.Status.COLLECTING) if stage == CROWD else lacking
     ids = set(stale.values_list("id", flat=True))
-    rows = lacking.values_list("id", "task_id", "position", Value(stage), Value(str(origin)), Value(seats), Value(offered))
+    rows = lacking.values_list(
+        "id", "task_id", "position", Value(stage), Value(str(origin)), Value(seats), Value(offered)
+    )
     insert_selected(Round, ("item_id", "task_id", "position", "stage", "origin", "seats", "offered"), rows)
     return ids
 

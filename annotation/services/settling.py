@@ -35,7 +35,9 @@ def _settle(project: Project, ids: list[int]) -> None:
     held = Item.objects.select_for_update(no_key=True).filter(pk__in=ids).defer("fields", "key_answers")
     items = [item for item in held if item.status != Item.Status.WITHDRAWN]
     rounds: dict[int, dict[str, Round]] = defaultdict(dict)
-    for row in Round.objects.select_for_update(no_key=True).filter(item_id__in=ids).exclude(state=Round.State.CANCELLED):
+    for row in (
+        Round.objects.select_for_update(no_key=True).filter(item_id__in=ids).exclude(state=Round.State.CANCELLED)
+    ):
         rounds[row.item_id][row.stage] = row
     found = records(project, ids)
     ruled = [pk for pk, record in found.items() if record.rulings]
@@ -96,7 +98,15 @@ def _keep_review_current(
         # A panel of models that split left a question unanswered, and such items are reviewed first.
         position = item.position + (_FRONT if any(q.id not in suggestion for q in task.required) else 0)
         new_rounds.append(
-            Round(item=item, task_id=item.task_id, stage=REVIEW, position=position, seats=seats, offered=seats, suggestion=suggestion)
+            Round(
+                item=item,
+                task_id=item.task_id,
+                stage=REVIEW,
+                position=position,
+                seats=seats,
+                offered=seats,
+                suggestion=suggestion,
+            )
         )
         rounds[REVIEW] = RoundRecord(seats, (), suggestion=suggestion)
     return replace(record, rounds=rounds)

@@ -1,0 +1,86 @@
+"""The `goldsmith` command. A command's module is imported only when it runs, so that `--help` is quick."""
+
+import sys
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import click
+
+from annotation.cli.starting import set_up_django
+from annotation.errors import Refusal
+
+
+class Entry(NamedTuple):
+    target: str
+    """MODULE.FUNCTION, within this package."""
+    summary: str
+    django: bool = True
+    """Whether Django must be set up before the module is imported."""
+
+
+COMMANDS = {
+    "serve": Entry("serving.serve", "Run the web server, the job worker and the ticker."),
+    "worker": Entry("serving.worker", "Run the job worker on its own."),
+    "beat": Entry("serving.beat", "Run the ticker on its own."),
+    "demo": Entry("demo.demo", "Serve example projects, in a home folder of their own.", django=False),
+    "user": Entry("people.user", "Add a user, and print a one-time sign-in link."),
+    "token": Entry("people.token", "Print a new API token."),
+    "init": Entry("presets.init", "Write a preset's protocol and sample items.", django=False),
+    "create": Entry("projects.create", "Create a project from a protocol."),
+    "invite": Entry("people.invite", "Print an invitation link."),
+    "import": Entry("projects.import_", "Import items, votes or labels."),
+    "agreement": Entry("agreement.agreement", "Print the agreement report of a project or a votes file.", django=False),
+    "label": Entry("labelling.label", "Have a model answer the items."),
+    "release": Entry("projects.release", "Freeze gold, votes and figures."),
+    "export": Entry("exporting.export", "Write a release in a benchmark format."),
+    "score": Entry("scoring.score", "Score a model's predictions on a release."),
+    "verify": Entry("verifying.verify", "Check a project's promises, or recompute an export.", django=False),
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        entry = COMMANDS.get(cmd_name)
+        if entry is None:
+            return None
+        if entry.django:
+            set_up_django()
+        module, _, name = entry.target.rpartition(".")
+        return getattr(import_module(f"{__name__}.{module}"), name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, entry.summary) for name, entry in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refusal as refusal:
+            raise click.ClickException(str(refusal)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(
+                f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            ) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="goldsmith")
+def main() -> None:
+    """Turn items into a benchmark that can be cited."""
+
+
+def manage() -> None:
+    """`manage.py`, which also has Django's own commands, such as `check` and `shell`."""
+    name = sys.argv[1] if len(sys.argv) > 1 else "-"
+    if name not in COMMANDS and not name.startswith("-"):
+        from django.core.management import execute_from_command_line, get_commands
+
+        set_up_django()
+        if name in get_commands():
+            return execute_from_command_line()
+    return main()

@@ -1,0 +1,78 @@
+"""The three long-running parts. Each runs in a process that `supervising` forked for it."""
+
+import logging
+import os
+import socket
+import time
+from contextlib import suppress
+from typing import Any
+
+from django.db import DatabaseError, InterfaceError, connection
+
+from annotation.services.ticker import INTERVAL_SECONDS, tick
+
+logger = logging.getLogger(__name__)
+
+THREADS = 4
+JOBS_AT_ONCE = 3
+
+
+def run_web(listener: socket.socket, workers: int) -> None:
+    from gunicorn.app.base import BaseApplication
+
+    from annotation.site.wsgi import application
+
+    options = {
+        "bind": f"fd://{os.dup(listener.fileno())}",
+        "workers": workers,
+        "worker_class": "gthread",
+        "threads": THREADS,
+        "timeout": 120,
+        "graceful_timeout": 5,
+        "keepalive": 30,
+        "loglevel": "warning",
+        "control_socket_disable": True,
+    }
+
+    class Server(BaseApplication):
+        def load_config(self) -> None:
+            for name in options.keys() & self.cfg.settings.keys():
+                self.cfg.set(name, options[name])
+
+        def load(self) -> Any:
+            return application
+
+    listener.close()
+    Server().run()
+
+
+def run_worker(inherited: socket.socket | None = None) -> None:
+    from annotation.site.celery import app
+
+    if inherited:
+        inherited.close()
+    # Goldsmith's messages are JSON, and Celery's warning about root is about pickle.
+    os.environ["C_FORCE_ROOT"] = "1"
+    app.Worker(
+        concurrency=JOBS_AT_ONCE,
+        prefetch_multiplier=1,
+        max_memory_per_child=400_000,
+        loglevel="WARNING",
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
+
+
+def run_ticker(inherited: socket.socket | None = None) -> None:
+    if inherited:
+        inherited.close()
+    while True:
+        try:
+            tick()
+        except (DatabaseError, InterfaceError) as error:
+            logger.warning("The ticker cannot use the database (%s), and will try again.", type(error).__name__)
+            with suppress(DatabaseError):
+                connection.close()
+        time.sleep(INTERVAL_SECONDS)

@@ -1,0 +1,43 @@
+"""The names of a release's files, and how they are spelled and hashed."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+FORMAT = 1
+
+MANIFEST = "manifest.json"
+PROTOCOL = "protocol.yaml"
+REPORT = "report.json"
+ITEMS = "items.jsonl"
+VOTES = "votes.jsonl"
+RULINGS = "rulings.jsonl"
+MODELS = "models.jsonl"
+
+_UNHASHED = ("hash", "number", "created_at")
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+# Readers that split on every Unicode line break would cut a row at these.
+_BREAKS = {"\u0085": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+
+
+def gold_path(task: str, split: str) -> str:
+    return f"data/{task}/{split}.jsonl"
+
+
+def json_line(row: Any) -> bytes:
+    text = _encode(row)
+    if not text.isascii():
+        for character, escape in _BREAKS.items():
+            text = text.replace(character, escape)
+    return f"{text}\n".encode()
+
+
+def json_document(value: Any) -> bytes:
+    return (json.dumps(value, ensure_ascii=False, allow_nan=False, indent=1) + "\n").encode()
+
+
+def release_hash(manifest: Mapping[str, Any]) -> str:
+    """Covers every file through its hash in the manifest, and every image through its name in a gold row."""
+    hashed = {key: value for key, value in manifest.items() if key not in _UNHASHED}
+    return hashlib.sha256(json.dumps(hashed, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

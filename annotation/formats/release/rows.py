@@ -1,0 +1,113 @@
+"""The rows of a release's files, from one item's record."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from annotation.protocol import Protocol, Task
+from annotation.protocol.gold import Gold, answers_to, is_accepted
+from annotation.protocol.questions import OptionsQuestion
+from annotation.protocol.records import ItemRecord
+from annotation.protocol.stages import CROWD
+from annotation.protocol.values import Fields, as_text
+
+Row = dict[str, Any]
+Columns = Mapping[str, Mapping[str, str]]
+"""By an item's field: its `name` in a gold row, and its `type`."""
+
+_TYPES = {str: "text", bool: "boolean", int: "integer", float: "number", list: "list", dict: "object"}
+
+
+class FieldSurvey:
+    """Finds the keys and types that every gold row of one task will have."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._seen: dict[str, set[type]] = defaultdict(set)
+
+    def add(self, fields: Fields) -> None:
+        for name, value in fields.items():
+            # No typed format holds an integer beyond 64 bits.
+            self._seen[name].add(str if type(value) is int and abs(value) >= 2**63 else type(value))
+
+    def columns(self) -> Columns:
+        ours = {"id", "task", "split"}
+        ours |= {question.id + suffix for question in self._task.questions for suffix in ("", "_source", "_votes")}
+        columns, taken = {}, ours | self._seen.keys()
+        for field, seen in self._seen.items():
+            name = field
+            while field in ours and name in taken:
+                name = f"input_{name}"
+            taken.add(name)
+            types = {_TYPES[kind] for kind in seen if kind in _TYPES}
+            kind = "number" if types == {"integer", "number"} else types.pop() if len(types) == 1 else "text"
+            columns[field] = {"name": name, "type": kind}
+        return columns
+
+
+def gold_row(task: Task, item: ItemRecord, gold: Gold, columns: Columns) -> Row:
+    row: Row = {"id": item.id, "task": item.task, "split": item.split}
+    for field, column in columns.items():
+        value = item.fields.get(field)
+        row[column["name"]] = as_text(value) if column["type"] == "text" and value is not None else value
+    return row | gold_cells(task, item, gold)
+
+
+def gold_cells(task: Task, item: ItemRecord, gold: Gold) -> Row:
+    """The part of a gold row that follows from votes, rulings and model labels."""
+    crowd, cells = item.rounds.get(CROWD), {}
+    for question in task.required:
+        cells[question.id] = gold.answers[question.id]
+        cells[f"{question.id}_source"] = gold.sources[question.id]
+        cells[f"{question.id}_votes"] = question.tally(answers_to(question.id, crowd), item.fields) if crowd else None
+    return cells
+
+
+def index_row(protocol: Protocol, item: ItemRecord, status: str) -> Row:
+    """What gold and figures need to know of an item, beside its answers. Only a `decided` item has a gold row."""
+    task = protocol.task[item.task]
+    options = [q.options_field for q in task.questions if isinstance(q, OptionsQuestion) and q.options_field]
+    needed = (*protocol.slices, *task.expert.where, *options)
+    return {
+        "id": item.id,
+        "task": item.task,
+        "split": item.split,
+        "status": status,
+        "group": item.group,
+        "sampled": item.sampled,
+        "rounds": {
+            stage: {"seats": round_.seats, "early_stop": round_.early_stop, "suggestion": round_.suggestion}
+            for stage, round_ in item.rounds.items()
+        },
+        "fields": {name: item.fields[name] for name in needed if name in item.fields},
+    }
+
+
+def vote_rows(task: Task, item: ItemRecord) -> Iterator[Row]:
+    for stage, round_ in item.rounds.items():
+        for vote in round_.votes:
+            row = {
+                "item": item.id,
+                "task": item.task,
+                "stage": stage,
+                "worker": vote.worker,
+                "answers": vote.answers,
+                "seat": vote.seat,
+                "seats": round_.seats,
+                "protocol_version": vote.protocol_version,
+                "simulated": vote.simulated,
+            }
+            if round_.suggestion is not None:
+                row["accepted"] = is_accepted(task, vote.answers, round_.suggestion, item.fields)
+            yield row
+
+
+def ruling_rows(item: ItemRecord) -> Iterator[Row]:
+    for ruling in item.rulings:
+        names = ("question", "answer", "adjudicator", "note", "after_experts")
+        yield {"item": item.id, "task": item.task} | {name: getattr(ruling, name) for name in names}
+
+
+def model_rows(item: ItemRecord) -> Iterator[Row]:
+    for source, answers in item.models.items():
+        yield {"item": item.id, "task": item.task, "source": source, "answers": answers}

@@ -1,0 +1,68 @@
+"""Finding releases and reading their files."""
+
+from collections.abc import Callable, Iterator
+from typing import IO
+
+from django.db.models import QuerySet
+
+from annotation.access import Action, Actor, require, standing
+from annotation.errors import Conflict, NotFound
+from annotation.formats.release import Frozen, layout
+from annotation.models import Project, Release
+from annotation.queries.chunks import chunks
+from annotation.queries.files import IMAGE_PATH, open_stored
+
+
+def releases_of(actor: Actor, project: Project) -> QuerySet[Release]:
+    """A submitter may know that a release exists. Its manifest and files need `open_release`."""
+    if Action.SUBMIT not in standing(actor, project).rights:
+        require(actor, Action.READ_RELEASES, project)
+    return project.releases.order_by("number")
+
+
+def find_release(actor: Actor, project: Project, number: int | None = None) -> Release:
+    """With no number, the newest that has not been retracted."""
+    releases = releases_of(actor, project)
+    release = (releases.filter(retraction="") if number is None else releases.filter(number=number)).last()
+    if release is None:
+        raise NotFound("This project has no release yet." if number is None else f"There is no release {number}.")
+    return release
+
+
+def open_release(actor: Actor, release: Release) -> Frozen:
+    require(actor, Action.READ_RELEASES, release.project)
+    return files_of(release)
+
+
+def files_of(release: Release) -> Frozen:
+    """For jobs, whose rights were checked when they were asked for."""
+    if release.retraction:
+        raise Conflict(f"Release {release.number} has been retracted: {release.retraction}")
+
+    def open_file(path: str) -> IO[bytes]:
+        return open_stored(release.project, path if IMAGE_PATH.fullmatch(path) else f"{release.folder}/{path}")
+
+    return Frozen(release.manifest, open_file)
+
+
+def gold_lines(frozen: Frozen, task: str | None, split: str | None, image_url: Callable[[str], str]) -> Iterator[bytes]:
+    """Gold as JSON Lines, with a URL for each image. Raises BadInput before the first line."""
+
+    def lines(name: str, part: str) -> Iterator[bytes]:
+        if all(block.type in ("text", "markdown", "timeline") for block in frozen.protocol.task[name].show):
+            return _blocks(frozen, layout.gold_path(name, part))
+        rows = (layout.json_line(frozen.with_images(row, image_url)) for row in frozen.gold(name, part))
+        return map(b"".join, chunks(rows, 100))
+
+    parts = frozen.parts(task, split)
+    return (line for part in parts for line in lines(*part))
+
+
+def vote_lines(frozen: Frozen) -> Iterator[bytes]:
+    return _blocks(frozen, layout.VOTES)
+
+
+def _blocks(frozen: Frozen, path: str) -> Iterator[bytes]:
+    with frozen.open(path) as file:
+        while block := file.read(2**18):
+            yield block

@@ -1,0 +1,67 @@
+"""Stores staged items. The caller holds the project."""
+
+import json
+from collections import Counter
+
+from annotation.models import Item, Lease, Project, Round, TaskRow, Vote
+from annotation.protocol.values import quote
+from annotation.services.bulk import insert_rows
+from annotation.services.imports.problems import Problems
+from annotation.services.imports.spool import StagedItem
+from annotation.services.locks import lock_item
+from annotation.services.seats import cancel, evict
+from annotation.services.settling import settle
+
+KINDS = {"qualification": Item.Kind.QUALIFICATION, "checks": Item.Kind.CHECK}
+_COLUMNS = ("task_id", "kind", "status", "key", "fields", "position", "group", "split", "key_answers", "explanation")
+
+
+def store_items(
+    project: Project, row: TaskRow, kind: str, staged: list[StagedItem], problems: Problems
+) -> Counter[str]:
+    """Returns how many were `added`, `updated` and `unchanged`. `selection.select` then gives them their rounds."""
+    kind = KINDS.get(kind, Item.Kind.REAL).value
+    known = {item.key: item for item in row.items.filter(kind=kind, key__in=[item.key for item in staged])}
+    collects = kind == Item.Kind.REAL and project.protocol.task[row.name].crowd.votes
+    status = (Item.Status.COLLECTING if collects else Item.Status.UNLABELLED).value
+    insert_rows(Item, _COLUMNS, [(row.pk, kind, status, s.key, *s[3:]) for s in staged if s.key not in known])
+    counts = Counter(added=len(staged) - len(known))
+    for new in staged:
+        if item := known.get(new.key):
+            content = json.loads(new.fields), json.loads(new.key_answers or "null"), new.explanation
+            if content == (item.fields, item.key_answers, item.explanation):
+                counts["unchanged"] += 1
+            elif _is_in_use(lock_item(item.pk)):
+                advice = "It has been answered, so it was not replaced: have it redone, or use a new id"
+                problems.add(new.place, f"the item {quote(new.key)} already exists with other content. {advice}")
+            else:
+                _replace(project, item, new)
+                counts["updated"] += 1
+    return counts
+
+
+def _is_in_use(item: Item) -> bool:
+    votes = item.votes.filter(state__in=(Vote.State.LIVE, Vote.State.EXCLUDED))
+    return (
+        bool(item.released) or votes.exists() or item.rulings.filter(void=False).exists() or item.model_labels.exists()
+    )
+
+
+def _replace(project: Project, item: Item, new: StagedItem) -> None:
+    """Whoever is looking at the old content loses their lease, so that no answer lands on the new."""
+    Item.objects.filter(pk=item.pk).update(
+        fields=json.loads(new.fields),
+        group=new.group,
+        split=new.split,
+        key_answers=json.loads(new.key_answers or "null"),
+        explanation=new.explanation,
+    )
+    if item.kind != Item.Kind.REAL:
+        evict(item.leases.filter(state=Lease.State.OPEN))
+        return
+    rounds = list(item.rounds.exclude(state=Round.State.CANCELLED))
+    cancel(old.pk for old in rounds)
+    for old in rounds:
+        kept = {name: getattr(old, name) for name in ("task_id", "stage", "origin", "position", "seats", "suggestion")}
+        Round.objects.create(item=item, offered=0, **kept)
+    settle(project, [item.pk])

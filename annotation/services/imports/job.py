@@ -1,0 +1,101 @@
+"""The import job."""
+
+from collections import Counter
+from contextlib import closing
+from typing import Any
+
+from django.db import transaction
+
+from annotation.errors import Conflict
+from annotation.formats.readers import open_source
+from annotation.models import Import, Item, Round, Vote
+from annotation.queries.projects import task_rows
+from annotation.services.audit import record
+from annotation.services.bulk import refresh_statistics
+from annotation.services.imports.items import store_items
+from annotation.services.imports.options import ITEM_KINDS, ImportOptions
+from annotation.services.imports.pictures import Pictures
+from annotation.services.imports.problems import Problems
+from annotation.services.imports.spool import Spool
+from annotation.services.imports.staging import Staging
+from annotation.services.imports.votes import VoteStore, store_labels
+from annotation.services.jobs import Run
+from annotation.services.locks import lock_project
+from annotation.services.selection import select
+from annotation.services.uploads import Upload, opened
+
+_READING = 0.6
+"""The share of the progress bar."""
+
+
+def run_import(run: Run) -> None:
+    project, options, upload = run.project, ImportOptions(**run.params["options"]), Upload(**run.params["upload"])
+    version = project.version
+    with (
+        opened(upload) as path,
+        open_source(path, name=upload.name, options=options.reading, beside=upload.local) as source,
+        closing(Spool()) as spool,
+    ):
+        pictures, stored = Pictures(project, source), False
+        try:
+            staging = Staging(project, options, source, spool, pictures)
+            staging.read(lambda fraction: run.progress(_READING * fraction))
+            result: dict[str, Any] = {"kind": options.kind, "dry_run": options.dry_run, **staging.counts}
+            with transaction.atomic():
+                lock_project(project)
+                if project.version != version:
+                    raise Conflict("The protocol was edited while the file was being read. Import it again.")
+                result |= _store(run, options, spool) | {"notes": list(source.notes)}
+                if options.dry_run:
+                    transaction.set_rollback(True)
+                else:
+                    about = {"source": options.source, "stratify_by": options.stratify_by, "tasks": spool.tasks()}
+                    Import.objects.create(project=project, kind=options.kind, name=upload.name, summary=result | about)
+                    record(run.actor, project, "file_imported", moves_figures=True, name=upload.name, **_brief(result))
+                    run.finish(result)
+                    stored = True
+        finally:
+            # An attempt that was superseded leaves the images to the one that took over.
+            if not stored and run.row().exists():
+                pictures.discard()
+        if options.dry_run:
+            run.finish(result)
+
+
+def _brief(result: dict[str, Any]) -> dict[str, Any]:
+    return {"of": result["kind"], "added": result["added"]}
+
+
+def _store(run: Run, options: ImportOptions, spool: Spool) -> dict[str, int]:
+    project, problems = run.project, Problems()
+    rows = {name: row for name, row in task_rows(project).items() if name in spool.tasks()}
+    items: Counter[str] = Counter()
+    answers: Counter[str] = Counter()
+    total = spool.count()
+
+    def advance() -> None:
+        run.progress(_READING + (0.95 - _READING) * (items.total() + answers.total()) / total)
+
+    for name, row in rows.items():
+        for chunk in spool.items(name):
+            items += store_items(project, row, options.kind, chunk, problems)
+            advance()
+    problems.refuse()
+    if items["added"] > 1000:
+        refresh_statistics(Item)
+    if options.kind not in ITEM_KINDS:
+        votes = None if options.source else VoteStore(project, options.kind, options.as_is, spool.workers(), problems)
+        for name, row in rows.items():
+            for number, staged in enumerate(spool.votes(name)):
+                answers += (
+                    votes.store(row, staged) if votes else store_labels(project, row, options.source or "", staged)
+                )
+                if number.bit_count() == 1:
+                    refresh_statistics(Round, Vote)
+                advance()
+        problems.refuse()
+    select(project, rows)
+    if total > 1000:
+        refresh_statistics(Round)
+    zeros = {"added": 0, "updated": 0, "unchanged": 0}
+    return zeros | (items if options.kind in ITEM_KINDS else {**answers, "items_added": items["added"]})

@@ -1,0 +1,28 @@
+"""The bad rows of one file."""
+
+from annotation.errors import BadInput
+
+MOST_LISTED = 10_000
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._listed: list[str] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._listed)
+
+    def add(self, place: str, message: str) -> None:
+        self._listed.append(f"{place}: {message}")
+        if len(self._listed) >= MOST_LISTED:
+            self.refuse()
+
+    def refuse(self) -> None:
+        """Raises BadInput if there are any."""
+        count = len(self._listed)
+        if count == 1:
+            raise BadInput(self._listed[0], self._listed)
+        if count:
+            others = f"{count - 1:,} more {'problem' if count == 2 else 'problems'}"
+            cut = ", at which the check stopped" if count >= MOST_LISTED else ""
+            raise BadInput(f"{self._listed[0]} (and {others}{cut})", self._listed)

@@ -1,0 +1,42 @@
+"""The root of all routes."""
+
+from django.db import connection
+from django.http import HttpRequest, HttpResponse
+from django.urls import include, path
+
+from annotation.errors import BadInput, NotFound, Refusal
+from annotation.web.pages import error_page
+from api.problems import problem
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+class _Fault(Refusal):
+    status = 500
+
+
+def _refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    return problem(refusal) if request.path_info.startswith("/api/") else error_page(request, refusal)
+
+
+def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _refuse(request, BadInput("The request is malformed, or too large."))
+
+
+def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _refuse(request, NotFound("There is nothing at this address."))
+
+
+def handler500(request: HttpRequest) -> HttpResponse:
+    return _refuse(request, _Fault("The server failed, and its log has the cause. It is safe to try again."))
+
+
+urlpatterns = [
+    path("healthz", healthz, name="healthz"),
+    path("api/v1/", include("api.urls")),
+    path("", include("annotation.web.urls")),
+]

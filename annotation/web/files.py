@@ -1,0 +1,23 @@
+"""An item's images, for those who see whole items."""
+
+from collections.abc import Callable
+
+from django.http import HttpResponseBase
+from django.urls import path, reverse
+
+from annotation.models import Project
+from annotation.queries.files import image_response, open_image
+from annotation.web.pages import Visit, project_page
+
+
+def image_urls(project: Project) -> Callable[[str], dict[str, str]]:
+    """For `task.visible`."""
+    return lambda stored: {"url": reverse("image", args=[project.slug, stored.removeprefix("images/")])}
+
+
+@project_page("items")
+def image(visit: Visit, name: str) -> HttpResponseBase:
+    return image_response(open_image(visit.actor, visit.project, f"images/{name}"), name)
+
+
+urlpatterns = [path("p/<slug:slug>/images/<str:name>", image, name="image")]

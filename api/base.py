@@ -1,0 +1,91 @@
+"""What all resources share: the actor, strict request bodies, and paging."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+from drf_spectacular.utils import OpenApiParameter, inline_serializer
+from rest_framework import serializers
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotation.access import Actor
+from annotation.errors import BadInput
+from annotation.models import Project
+from annotation.protocol.values import listing, quote
+from annotation.queries.links import link, origin
+from annotation.queries.projects import find_project
+
+M = TypeVar("M", bound=Model)
+
+P = "projects/<slug:slug>/"
+R = f"{P}releases/<int:number>/"
+
+PAGE, LARGEST_PAGE = 200, 1000
+PAGING = [
+    OpenApiParameter("cursor", str, description="Taken from `next`"),
+    OpenApiParameter("limit", int, description=f"{PAGE} by default, and at most {LARGEST_PAGE}"),
+]
+
+
+class Shape(serializers.Serializer[Any]):
+    """Describes a reply in the schema."""
+
+
+class Body(Shape):
+    """A request's body. A key that it does not know is an error, so that a misspelled option is never ignored."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := [key for key in data if key not in self.fields]):
+            raise BadInput(f"{quote(unknown[0])} is not a key of this request ({listing(self.fields, 20)}).")
+        return super().to_internal_value(data)
+
+
+def text(**options: Any) -> serializers.CharField:
+    """Text as it was typed."""
+    return serializers.CharField(trim_whitespace=False, **options)
+
+
+def optional_text() -> serializers.CharField:
+    return text(required=False, allow_blank=True, allow_null=True)
+
+
+def page_of(shape: type[Shape]) -> Any:
+    fields = {"results": shape(many=True), "next": serializers.URLField(allow_null=True)}
+    return inline_serializer(f"{shape.__name__.removesuffix('Shape')}Page", fields)
+
+
+class Resource(APIView):
+    @property
+    def actor(self) -> Actor:
+        assert isinstance(self.request.auth, Actor)
+        return self.request.auth
+
+    def project(self, slug: str) -> Project:
+        return find_project(self.actor, slug)
+
+    def read(self, body: type[Body]) -> dict[str, Any]:
+        """The valid body, less the keys that are null."""
+        serializer = body(data={} if self.request.data is None else self.request.data)
+        serializer.is_valid(raise_exception=True)
+        return {key: value for key, value in serializer.validated_data.items() if value is not None}
+
+    def link(self, route: str, *args: Any) -> str:
+        return link(self.request, route, *args)
+
+    def page(self, rows: QuerySet[M], show: Callable[[M], Any]) -> Response:
+        """In the order in which the rows were made, so that none is missed or repeated while others are added."""
+        limit = max(1, min(LARGEST_PAGE, self._number("limit", PAGE)))
+        found = list(rows.filter(pk__gt=self._number("cursor", 0)).order_by("pk")[: limit + 1])
+        following = None
+        if len(found) > limit:
+            query = self.request.GET.copy()
+            query["cursor"] = str(found[limit - 1].pk)
+            following = f"{origin(self.request)}{self.request.path}?{query.urlencode()}"
+        return Response({"results": [show(row) for row in found[:limit]], "next": following})
+
+    def _number(self, name: str, default: int) -> int:
+        value = self.request.GET.get(name) or str(default)
+        if not (value.isascii() and value.isdigit() and len(value) < 19):
+            raise BadInput(f"{quote(value)} is not a valid {name}.")
+        return int(value)

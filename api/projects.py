@@ -1,0 +1,98 @@
+"""Projects and their protocols."""
+
+from typing import Any
+
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.access import Action, Actor, require, require_admin, standing
+from annotation.models import Project
+from annotation.protocol.document import decode
+from annotation.queries.progress import progress
+from annotation.queries.projects import projects_of, protocol_for
+from annotation.services.projects import create_project, edit_protocol, pause, resume
+from api.base import PAGING, P, Resource, Shape, page_of
+
+_PROTOCOL = {"application/json": OpenApiTypes.OBJECT, "application/yaml": OpenApiTypes.STR}
+
+
+class ProjectShape(Shape):
+    slug = serializers.SlugField()
+    state = serializers.CharField(help_text="`open`, `paused` or `archived`")
+    protocol = serializers.DictField(help_text="Only its title and instructions for those who may not read figures")
+    protocol_version = serializers.IntegerField()
+    progress = serializers.DictField(child=serializers.IntegerField(), allow_null=True)
+
+
+def show_project(actor: Actor, project: Project) -> dict[str, Any]:
+    return {
+        "slug": project.slug,
+        "state": project.state,
+        "protocol": protocol_for(actor, project),
+        "protocol_version": project.version,
+        "progress": progress(actor, project) if Action.READ_FIGURES in standing(actor, project).rights else None,
+    }
+
+
+def _protocol_text(request: Request) -> str:
+    """JSON is read from its text too, so that `1.10` stays as typed and an error can name its line."""
+    return decode(request.body)
+
+
+class Projects(Resource):
+    @extend_schema(operation_id="projects_list", parameters=PAGING, responses=page_of(ProjectShape))
+    def get(self, request: Request) -> Response:
+        """The projects that the token opens."""
+        return self.page(projects_of(self.actor), lambda project: show_project(self.actor, project))
+
+    @extend_schema(request=_PROTOCOL, responses={201: ProjectShape})
+    def post(self, request: Request) -> Response:
+        """Create a project from a protocol. Admins only. It is open for work at once."""
+        require_admin(self.actor)
+        return Response(show_project(self.actor, create_project(self.actor, _protocol_text(request))), status=201)
+
+
+class OneProject(Resource):
+    @extend_schema(tags=["projects"], responses=ProjectShape)
+    def get(self, request: Request, slug: str) -> Response:
+        """The protocol, and progress as of the last vote."""
+        return Response(show_project(self.actor, self.project(slug)))
+
+
+class ProtocolView(Resource):
+    @extend_schema(tags=["projects"], request=_PROTOCOL, responses=ProjectShape)
+    def put(self, request: Request, slug: str) -> Response:
+        """Make a new version. An edit that would change what stored votes mean gets 409, with the reason."""
+        project = self.project(slug)
+        require(self.actor, Action.MANAGE, project)
+        edit_protocol(self.actor, project, _protocol_text(request))
+        return Response(show_project(self.actor, project))
+
+
+class Pause(Resource):
+    @extend_schema(tags=["projects"], request=None, responses=ProjectShape)
+    def post(self, request: Request, slug: str) -> Response:
+        """Hand out no more work. Worksheets that are already out can still be submitted."""
+        pause(self.actor, project := self.project(slug))
+        return Response(show_project(self.actor, project))
+
+
+class Resume(Resource):
+    @extend_schema(tags=["projects"], request=None, responses=ProjectShape)
+    def post(self, request: Request, slug: str) -> Response:
+        """Hand out work again."""
+        resume(self.actor, project := self.project(slug))
+        return Response(show_project(self.actor, project))
+
+
+urlpatterns = [
+    path("projects/", Projects.as_view(), name="projects"),
+    path(P, OneProject.as_view(), name="project"),
+    path(f"{P}protocol/", ProtocolView.as_view(), name="protocol"),
+    path(f"{P}pause/", Pause.as_view(), name="pause"),
+    path(f"{P}resume/", Resume.as_view(), name="resume"),
+]
