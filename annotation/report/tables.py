@@ -9,17 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-MEASURES = {
-    "fleiss_kappa": "Fleiss' kappa",
-    "raw_agreement": "Raw agreement",
-    "gwet_ac1": "Gwet's AC1",
-    "krippendorff_alpha": "Krippendorff's alpha",
-    "cohen_kappa": "Cohen's kappa",
-    "accuracy": "Accuracy",
-    "error_rate": "Error rate",
-    "acceptance_rate": "Acceptance rate",
-}
-_FLAGS = {"doubtful": "doubtful", "very_fast": "very fast", "always_same": "always the same"}
+from annotation.report.names import WORKER_FLAGS, measure_name
+
 _MOST_ROWS, _MOST_WORKERS, _MOST_DOUBTS = 40, 10, 5
 # Control characters, and those that reorder a line, would let a label redraw the terminal.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -78,7 +69,7 @@ def _print_figures(console: Console, figures: Sequence[Row]) -> None:
     missing: dict[tuple[str, str], dict[str, None]] = {}
     for figure in overall:
         if figure["reason"] is not None:
-            missing.setdefault((_raters(figure), figure["reason"]), {})[MEASURES[figure["measure"]]] = None
+            missing.setdefault((_raters(figure), figure["reason"]), {})[measure_name(figure["measure"])] = None
     console.print()
     for (raters, reason), measures in missing.items():
         _say(console, f"Undefined for {raters} ({', '.join(measures)}): {reason}.", "dim")
@@ -91,7 +82,7 @@ def _print_figures(console: Console, figures: Sequence[Row]) -> None:
 
 def _print_workers(console: Console, workers: Sequence[Row]) -> None:
     def flags(worker: Row) -> str:
-        return ", ".join(words for key, words in _FLAGS.items() if worker[key])
+        return ", ".join(words for key, words in WORKER_FLAGS.items() if worker[key])
 
     scored = [w for w in workers if w["raters"] == "crowd" and (flags(w) or _score(w) or _score(w, "expert_"))]
     scored.sort(key=lambda worker: (not flags(worker), 1 if worker["value"] is None else worker["value"]))
@@ -118,7 +109,7 @@ def _findings(detail: Row) -> Iterable[str]:
 
 
 def _measure(figure: Row) -> str:
-    return MEASURES[figure["measure"]] + (f" ({figure['variant']})" if figure["variant"] else "")
+    return measure_name(figure["measure"], figure["variant"])
 
 
 def _raters(figure: Row) -> str:

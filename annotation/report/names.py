@@ -1,0 +1,24 @@
+"""What people call the things in a report."""
+
+_MEASURES = {
+    "fleiss_kappa": "Fleiss' kappa",
+    "krippendorff_alpha": "Krippendorff's alpha",
+    "gwet_ac1": "Gwet's AC1",
+    "cohen_kappa": "Cohen's kappa",
+    "macro_f1": "Macro F1",
+    "ndcg": "NDCG",
+}
+_RATERS = {"expert": "Experts", "review": "Reviewers", "dawid_skene": "Dawid-Skene"}
+WORKER_FLAGS = {"doubtful": "doubtful", "very_fast": "very fast", "always_same": "always the same"}
+
+
+def measure_name(measure: str, variant: str | None = None) -> str:
+    name = _MEASURES.get(measure) or measure.replace("_", " ").capitalize()
+    return f"{name} ({variant.replace('masi', 'MASI')})" if variant else name
+
+
+def raters_name(raters: str) -> str:
+    kind, _, name = raters.partition(":")
+    if name:
+        return f"Model {name}" if kind == "model" else f"{name.capitalize()} {kind}"
+    return _RATERS.get(raters) or raters.capitalize()
