@@ -85,11 +85,15 @@ class Member(models.Model):
     removed = models.BooleanField(default=False)
     simulated = models.BooleanField(default=False)
     platform_id = models.CharField(max_length=200, blank=True, help_text="Their id on a crowd platform; never released")
+    consent = models.CharField(max_length=64, blank=True, db_default="", help_text="Hash of the text last agreed to")
+    ending = models.CharField(max_length=9, blank=True, db_default="", help_text="How a platform's worker left")
+    anonymised = models.BooleanField(default=False, db_default=False)
     qualified = models.BooleanField(null=True, help_text="Null until they finish the qualification")
     checks_since = models.DateTimeField(null=True, help_text="When a suspension was lifted; earlier checks are spent")
     joined_at = models.DateTimeField(default=timezone.now)
 
     answered = models.PositiveIntegerField(default=0, help_text="Worksheets answered, checks included")
+    answered_as_worker = models.PositiveIntegerField(null=True, help_text="Set when a worker rises to another role")
     writes = models.PositiveIntegerField(default=0, help_text="Votes and revisions stored; tells a stale report")
     place = JSONText(default=dict, help_text="Where they are in the queues; only a hint, see services.seats")
 
@@ -103,3 +107,11 @@ class Member(models.Model):
                 fields=["project", "platform_id"], condition=~Q(platform_id=""), name="a_platform_id_joins_once"
             ),
         ]
+
+
+class Consent(models.Model):
+    """A member agreed to the consent text of this version of the protocol."""
+
+    member = models.ForeignKey(Member, models.PROTECT, related_name="consents")
+    protocol_version = models.PositiveIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from annotation.errors import BadInput
 from annotation.protocol.blocks import Block
+from annotation.protocol.hiring import Limits, Pay, Platform
 from annotation.protocol.questions import AnyQuestion
 from annotation.protocol.splits import Splits
 from annotation.protocol.stages import CROWD, Crowd, Review, Selection
@@ -72,6 +73,12 @@ class Protocol(Work, Heading):
     splits: Splits = Splits()
     slices: tuple[Id, ...] = ()
     seed: int = 0
+    consent: Wording | None = None
+    platform: Platform | None = None
+    pay: Pay | None = None
+    limits: Limits = Limits()
+    ethics: str | None = None
+    demographics: str | None = None
     licence: str | None = None
     purpose: str | None = None
     limitations: str | None = None
@@ -120,6 +127,10 @@ class Protocol(Work, Heading):
             raise Misplaced('with "tasks", "show" and "questions" belong under each task', "tasks")
         if twice := repeated(name.casefold() for name in self.tasks):
             raise Misplaced(f"two tasks are named {quote(twice[0])} but for case", "tasks")
+        if self.limits.budget is not None and not (self.pay and (self.pay.per_vote or self.pay.base)):
+            raise Misplaced('a budget needs a price: set "per_vote" or "base" under "pay"', "limits", "budget")
+        if self.pay and self.pay.base and not self.platform:
+            raise Misplaced('"base" is the reward that a platform pays, so it needs "platform"', "pay", "base")
         for task in self.task.values():
             if task.review.selects and task.review.of == CROWD and not task.crowd.votes:
                 path = ("tasks", task.name) if self.tasks else ()

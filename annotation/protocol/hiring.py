@@ -1,0 +1,55 @@
+"""A paid crowd: the protocol's `platform`, `pay` and `limits` sections."""
+
+from decimal import Decimal
+from typing import Annotated
+
+from pydantic import Field, model_validator
+
+from annotation.protocol.values import Id, Section, named
+
+COMPLETED, NO_WORK, STOPPED, FAILED, DECLINED = "completed", "no_work", "stopped", "failed", "declined"
+REWARDED = (COMPLETED, NO_WORK, STOPPED)
+"""The endings that earn `pay.base`, for a worker who answered anything."""
+
+Money = Annotated[Decimal, Field(ge=0, le=10**9, decimal_places=2)]
+
+
+class Ending(Section):
+    code: Id | None = None
+    url: Annotated[str, named(r"https?://[!-~]{1,2000}", "give the whole address, from https://")] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> "Ending":
+        if not (self.code or self.url):
+            raise ValueError('give a "code", a "url" or both')
+        return self
+
+
+class Platform(Section):
+    name: Id
+    id_param: Annotated[str, named(r"[A-Za-z0-9_.-]{1,60}", "name the URL's parameter, such as PROLIFIC_PID")]
+    completed: Ending
+    no_work: Ending | None = None
+    stopped: Ending | None = None
+    failed: Ending | None = None
+    declined: Ending | None = None
+
+    def way_out(self, ending: str, *, worked: bool) -> Ending | None:
+        """Someone who has earned the reward always gets a code to claim it with."""
+        own: Ending | None = getattr(self, ending)
+        return own or (self.completed if worked and ending in REWARDED else None)
+
+
+class Pay(Section):
+    currency: Annotated[str, named(r"[A-Z]{3}", "use a three-letter code, such as USD or GBP")] = "USD"
+    per_vote: Annotated[Decimal, Field(ge=0, le=10**6, decimal_places=4)] = Decimal(0)
+    base: Money = Decimal(0)
+    fee: Annotated[Decimal, Field(ge=0, le=1, decimal_places=4)] = Decimal(0)
+    min_hourly: Money | None = None
+    justification: str | None = None
+
+
+class Limits(Section):
+    per_worker: int | None = Field(default=None, ge=1, le=10**9)
+    budget: Money | None = None
+    pilot: int | None = Field(default=None, ge=1, le=10**9)
