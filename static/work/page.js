@@ -13,7 +13,7 @@ const $ = (selector) => document.querySelector(selector);
 const stage = $("#stage");
 const { next: nextUrl, member } = stage.dataset;
 
-let sheet; // the worksheet on screen: {lease, url, revision, ...}, from its element's data
+let sheet = {}; // the worksheet on screen: {lease, url, revision, ...}, from its element's data
 let form;
 let held; // the open lease, which is kept alive while an earlier answer is on screen too
 let shownAt, renewedAt, timer, busy, retry;
@@ -107,7 +107,7 @@ function submit() {
   });
   const done = () => {
     keep(key, null);
-    $("#welcome")?.remove();
+    for (const part of document.querySelectorAll("[data-welcome]")) part.remove();
   };
   request(`${sheet.url}vote/`, { answers, revision }, { again: submit, done, refused: "revising" in sheet ? "used" : "taken" });
 }
@@ -206,4 +206,5 @@ addEventListener("focus", () => retry?.());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 document.body.keysOff = recall("keys-off");
 dropOldDrafts();
-mount();
+if (nextUrl) actions.next();
+else mount();
