@@ -37,3 +37,13 @@ class Conflict(Refusal):
     """The request is valid, but the project's state does not allow it."""
 
     status = 409
+
+
+class Throttled(Refusal):
+    """There have been too many failed attempts. The next may be made in `seconds`."""
+
+    status = 429
+
+    def __init__(self, detail: str, seconds: int) -> None:
+        super().__init__(detail)
+        self.seconds = seconds

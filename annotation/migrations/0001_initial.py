@@ -21,6 +21,16 @@ class Migration(migrations.Migration):
                 ("username", models.CharField(default=annotation.models.fields.random_id, max_length=150, unique=True)),
                 ("name", models.CharField(blank=True, max_length=150)),
                 ("is_admin", models.BooleanField(default=False)),
+                (
+                    "has_account",
+                    models.BooleanField(default=False, help_text="Added by an admin, not merely by an invitation"),
+                ),
+                (
+                    "reissued",
+                    annotation.models.fields.JSONText(
+                        default=dict, help_text="By project id, how often their return link was replaced"
+                    ),
+                ),
                 ("language", models.CharField(blank=True, max_length=10)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
@@ -29,11 +39,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Attempts",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=64, unique=True)),
+                ("count", models.PositiveIntegerField(default=0)),
+                ("until", models.DateTimeField(db_index=True, help_text="When they are forgotten")),
+            ],
+        ),
+        migrations.CreateModel(
             name="Invitation",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("uid", models.CharField(default=annotation.models.fields.random_id, max_length=20, unique=True)),
                 ("digest", models.CharField(max_length=64, unique=True)),
+                (
+                    "batch",
+                    models.CharField(
+                        default=annotation.models.fields.random_id,
+                        help_text="Shared by links that were made together",
+                        max_length=20,
+                    ),
+                ),
+                ("label", models.CharField(blank=True, help_text="Only managers see it", max_length=150)),
                 (
                     "role",
                     models.CharField(
@@ -472,6 +500,7 @@ class Migration(migrations.Migration):
                         choices=[("token", "Token"), ("sign_in", "Sign In"), ("return", "Return")], max_length=10
                     ),
                 ),
+                ("label", models.CharField(blank=True, max_length=150)),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("expires_at", models.DateTimeField(null=True)),
@@ -910,7 +939,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(condition=models.Q(("conflict", True)), fields=["task", "id"], name="item_conflicts"),
+            index=models.Index(
+                condition=models.Q(("status", "disputed")), fields=["task", "support", "id"], name="item_disputes"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("conflict", True)), fields=["task", "support", "id"], name="item_conflicts"
+            ),
         ),
         migrations.AddIndex(
             model_name="item",

@@ -3,12 +3,13 @@
 from annotation.models.items import Flag, Import, Item, ModelLabel
 from annotation.models.jobs import Job, Report
 from annotation.models.payouts import Payout, PayoutLine
-from annotation.models.people import Consent, Invitation, Member, Role, Secret, User
+from annotation.models.people import Attempts, Consent, Invitation, Member, Role, Secret, User
 from annotation.models.projects import Event, Project, ProtocolVersion, TaskRow
 from annotation.models.releases import Release
 from annotation.models.rounds import Lease, Round, Ruling, Vote
 
 __all__ = [
+    "Attempts",
     "Consent",
     "Event",
     "Flag",

@@ -23,6 +23,8 @@ class User(AbstractBaseUser):
     username = models.CharField(max_length=150, unique=True, default=random_id)
     name = models.CharField(max_length=150, blank=True)
     is_admin = models.BooleanField(default=False)
+    has_account = models.BooleanField(default=False, help_text="Added by an admin, not merely by an invitation")
+    reissued = JSONText(default=dict, help_text="By project id, how often their return link was replaced")
     language = models.CharField(max_length=10, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -42,16 +44,27 @@ class Secret(models.Model):
     uid = models.CharField(max_length=20, unique=True, default=random_id)
     user = models.ForeignKey(User, models.PROTECT, related_name="secrets")
     kind = models.CharField(max_length=10, choices=Kind)
+    label = models.CharField(max_length=150, blank=True)
     digest = models.CharField(max_length=64, unique=True)
     project = models.ForeignKey(Project, models.PROTECT, null=True, help_text="Set if it opens this project alone")
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True)
 
 
+class Attempts(models.Model):
+    """Recent failures to get in, for one address, one username or the two together."""
+
+    key = models.CharField(max_length=64, unique=True)
+    count = models.PositiveIntegerField(default=0)
+    until = models.DateTimeField(db_index=True, help_text="When they are forgotten")
+
+
 class Invitation(models.Model):
     uid = models.CharField(max_length=20, unique=True, default=random_id)
     project = models.ForeignKey(Project, models.PROTECT, related_name="invitations")
     digest = models.CharField(max_length=64, unique=True)
+    batch = models.CharField(max_length=20, default=random_id, help_text="Shared by links that were made together")
+    label = models.CharField(max_length=150, blank=True, help_text="Only managers see it")
     role = models.CharField(max_length=10, choices=Role)
     tasks = JSONText(default=list, help_text="The names of the tasks that its members work on; empty for all")
     uses = models.PositiveIntegerField(null=True, help_text="Null for no limit")

@@ -1,11 +1,14 @@
-"""Whose secret this is."""
+"""Whose secret this is, and what a person has: a name, memberships and tokens."""
 
 import hashlib
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotation.access import Actor
-from annotation.models import Secret
+from annotation.access import Actor, require_admin
+from annotation.errors import Forbidden, NotFound
+from annotation.models import Member, Secret, User
+from annotation.protocol.values import quote
 
 
 def digest(secret: str) -> str:
@@ -21,3 +24,38 @@ def find_secret(kind: str, text: str) -> Secret | None:
 
 def actor_of(secret: Secret) -> Actor:
     return Actor(secret.user, None if secret.project_id is None else frozenset({secret.project_id}))
+
+
+def find_user(actor: Actor, username: str | None = None) -> User:
+    """The actor, or for an admin anyone."""
+    if actor.user and username in (None, actor.user.username):
+        return actor.user
+    if not actor.is_admin:
+        raise Forbidden("Only an admin may act on someone else's account.")
+    user = User.objects.filter(username=username).first()
+    if user is None:
+        raise NotFound(f"There is no user {quote(username)}. Add them with: goldsmith user add NAME")
+    return user
+
+
+def accounts_of(actor: Actor) -> QuerySet[User]:
+    """Those whom an admin added. People who only joined a project are that project's members."""
+    require_admin(actor)
+    return User.objects.filter(Q(has_account=True) | Q(is_admin=True)).order_by("username")
+
+
+def memberships_of(actor: Actor) -> QuerySet[Member]:
+    members = Member.objects.filter(user=actor.user, user__isnull=False, removed=False).order_by("id")
+    return members if actor.scope is None else members.filter(project__in=actor.scope)
+
+
+def name_of(actor: Actor) -> str:
+    if actor.user and actor.scope is None:
+        return actor.user.name
+    return memberships_of(actor).values_list("name", flat=True).last() or ""
+
+
+def tokens_of(actor: Actor, username: str | None = None) -> QuerySet[Secret]:
+    """Expired ones too, so that their owner can see why a script stopped."""
+    tokens = find_user(actor, username).secrets.filter(kind=Secret.Kind.TOKEN).select_related("project").order_by("id")
+    return tokens if actor.scope is None else tokens.filter(project__in=actor.scope)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Q
@@ -9,14 +11,17 @@ from django.db.models import F, Q
 from annotation.access import Action, Actor, require
 from annotation.errors import BadInput, Conflict, NotFound
 from annotation.models import Invitation, Member, Project, Role, Secret, User
+from annotation.models.fields import random_id
 from annotation.protocol.values import listing, quote
 from annotation.queries.identity import digest
 from annotation.queries.members import find_invitation
-from annotation.services.accounts import issue, new_code
+from annotation.services.accounts import check_expiry, issue, new_code
 from annotation.services.audit import record
 from annotation.services.locks import check_not_archived, lock_member
 from annotation.services.seats import give_up
 from annotation.services.texts import NAME, typed
+
+LARGEST_BATCH = 1000
 
 
 @dataclass(frozen=True)
@@ -28,29 +33,52 @@ class Joined:
     """For their private way back. None if they were a member already."""
 
 
-def invite(actor: Actor, project: Project, role: str, *, uses: int | None = None, tasks: Sequence[str] = ()) -> str:
-    """Returns the invitation's code, which cannot be read again. Only a worker's link has no limit by default."""
-    require(actor, Action.MANAGE, project)
-    if role not in Role.values:
-        raise BadInput(f"{quote(role)} is not a role ({listing(Role.values)}).")
-    if uses is not None and not 1 <= uses <= 10**9:
-        raise BadInput("An invitation needs at least 1 use.")
-    if tasks and role not in (Role.WORKER, Role.EXPERT):
-        raise BadInput("Only workers and experts can be limited to some tasks.")
-    names = [project.protocol.find_task(name).name for name in dict.fromkeys(tasks)]
-    uses = uses or (None if role == Role.WORKER else 1)
-    code = new_code()
-    with transaction.atomic():
-        Invitation.objects.create(project=project, digest=digest(code), role=role, uses=uses, tasks=names)
-        record(actor, project, "invitation_made", role=role, uses=uses, tasks=names)
+def invite(actor: Actor, project: Project, role: str, **terms: Any) -> str:
+    """Returns the code of one invitation. `terms` are those of `invite_many`."""
+    [code] = invite_many(actor, project, role, 1, **terms).values()
     return code
 
 
+def invite_many(
+    actor: Actor,
+    project: Project,
+    role: str,
+    count: int = 1,
+    *,
+    uses: int | None = None,
+    tasks: Sequence[str] = (),
+    label: str = "",
+    expires_at: datetime | None = None,
+) -> dict[str, str]:
+    """Each invitation's code by its id. Codes cannot be read again. Only a lone worker link has no limit by default."""
+    require(actor, Action.MANAGE, project)
+    if role not in Role.values:
+        raise BadInput(f"{quote(role)} is not a role ({listing(Role.values)}).")
+    if not 1 <= count <= LARGEST_BATCH:
+        raise BadInput(f"Make from 1 to {LARGEST_BATCH:,} links at a time.")
+    if uses is not None and not 1 <= uses <= 10**9:
+        raise BadInput("An invitation needs at least 1 use, and at most a billion.")
+    if tasks and role not in (Role.WORKER, Role.EXPERT):
+        raise BadInput("Only workers and experts can be limited to some tasks.")
+    check_expiry(expires_at)
+    names = [project.protocol.find_task(name).name for name in dict.fromkeys(tasks)]
+    uses = uses or (None if role == Role.WORKER and count == 1 else 1)
+    terms = {"role": role, "uses": uses, "tasks": names, "label": typed(label, "label", NAME), "batch": random_id()}
+    codes = {random_id(): new_code() for _ in range(count)}
+    with transaction.atomic():
+        Invitation.objects.bulk_create(
+            Invitation(uid=uid, project=project, digest=digest(code), expires_at=expires_at, **terms)
+            for uid, code in codes.items()
+        )
+        record(actor, project, "invitation_made", role=role, uses=uses, tasks=names, count=count)
+    return codes
+
+
 def revoke(actor: Actor, project: Project, uid: str) -> None:
-    """Nobody else can join by it. Those who have joined stay."""
+    """Nobody else can join by this invitation, or by any of this batch. Those who have joined stay."""
     require(actor, Action.MANAGE, project)
     with transaction.atomic():
-        if not project.invitations.filter(uid=uid).update(revoked=True):
+        if not project.invitations.filter(Q(uid=uid) | Q(batch=uid)).update(revoked=True):
             raise NotFound("There is no such invitation.")
         record(actor, project, "invitation_revoked", invitation=uid)
 

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from annotation.access import Action, Actor, require
 from annotation.errors import Conflict
-from annotation.models import Member, Secret
+from annotation.models import Member, Secret, User
 from annotation.services.accounts import issue
 from annotation.services.audit import record
 from annotation.services.locks import lock_member
@@ -24,12 +24,17 @@ def remove_member(actor: Actor, member: Member) -> None:
 
 
 def reissue_return_link(actor: Actor, member: Member) -> str:
-    """The code of a new return link. The old one stops working."""
+    """The code of a new return link. The old one may have leaked, so all that came of it stops working too."""
     require(actor, Action.MANAGE, member.project)
-    if member.user is None:
+    if member.user_id is None:
         raise Conflict("This member is only a name in an imported file, and cannot sign in.")
     with transaction.atomic():
+        # The person before the member, as in joining.
+        user = User.objects.select_for_update(no_key=True).get(pk=member.user_id)
+        project = str(member.project_id)
+        user.reissued[project] = user.reissued.get(project, 0) + 1
+        user.save(update_fields=["reissued"])
         Member.objects.filter(pk=member.pk).update(removed=False)
-        member.user.secrets.filter(kind=Secret.Kind.RETURN, project=member.project).delete()
+        user.secrets.filter(project=member.project).delete()
         record(actor, member.project, "return_link_reissued", member=member.uid)
-        return issue(member.user, Secret.Kind.RETURN, member.project)
+        return issue(user, Secret.Kind.RETURN, member.project)
