@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from annotation.errors import Forbidden, NotFound
 from annotation.models import Member, Project, Role, User
+from annotation.models.sql import Statement
 
 
 class Action(StrEnum):
@@ -32,6 +33,7 @@ _WORDS = {
     Action.READ_RELEASES: "read this project's releases",
     Action.SUBMIT: "submit predictions",
 }
+_MEMBER = Statement("SELECT {m} FROM annotation_member m WHERE project_id = %s AND user_id = %s", m=Member)
 
 
 @dataclass(frozen=True)
@@ -66,13 +68,14 @@ def no_such_project(slug: str) -> NotFound:
 
 def standing(actor: Actor, project: Project) -> Standing:
     """Raises NotFound for an outsider."""
-    if actor.is_admin:
+    if actor.is_admin or actor.user is None:
         # An admin can see every vote, so they never cast a blind one.
         return Standing(None, RIGHTS[Role.MANAGER])
     in_scope = actor.scope is None or project.pk in actor.scope
-    member = project.members.filter(user=actor.user, removed=False).first() if in_scope else None
-    if member is None:
+    [member] = (in_scope and _MEMBER.first(project.pk, actor.user.pk)) or [None]
+    if member is None or member.removed:
         raise no_such_project(project.slug)
+    member.project = project
     rights = RIGHTS[member.role]
     # Someone who is excluded may still ask for work, and hears why there is none.
     return Standing(member, rights & {Action.VOTE} if member.status == Member.Status.EXCLUDED else rights)

@@ -1,5 +1,6 @@
 """Fields and constraints only. Reads are in `queries`, writes in `services`."""
 
+from annotation.models.counts import Count
 from annotation.models.items import Flag, Import, Item, ModelLabel
 from annotation.models.jobs import Job, Report
 from annotation.models.payouts import Payout, PayoutLine
@@ -11,6 +12,7 @@ from annotation.models.rounds import Lease, Round, Ruling, Vote
 __all__ = [
     "Attempts",
     "Consent",
+    "Count",
     "Event",
     "Flag",
     "Import",

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, Sum
-
 from annotation.access import Action, Actor, require
 from annotation.models import Item, Project, Round
+from annotation.models.sql import Statement
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW
-from annotation.queries.projects import real_items
+from annotation.queries.projects import task_rows
+
+_TOTALS = Statement(
+    """SELECT owner, kind, state, sum(number), sum(votes), sum(seats) FROM annotation_count
+    WHERE owner IN LIST AND kind <> 'member' GROUP BY owner, kind, state"""
+)
 
 
 @dataclass(frozen=True)
@@ -33,17 +37,19 @@ def task_progress(actor: Actor, project: Project) -> dict[str, TaskProgress]:
         )
         for name in project.protocol.task
     }
-    for task, status, count in real_items(project).values_list("task__name", "status").annotate(count=Count("*")):
-        tasks[task].statuses[status] = count
-    collecting = Q(state=Round.State.COLLECTING)
-    rounds = Round.objects.filter(task__in=project.tasks.values("id")).exclude(state=Round.State.CANCELLED)
-    for task, stage, *counts in rounds.values_list("task__name", "stage").annotate(
-        rounds=Count("*"),
-        closed=Count("id", filter=~collecting),
-        live=Sum("cast"),
-        missing=Sum("seats", filter=collecting, default=0) - Sum("cast", filter=collecting, default=0),
-    ):
-        tasks[task].stages[stage] = StageProgress(*counts)
+    names = {row.pk: name for name, row in task_rows(project).items()}
+    for owner, kind, state, number, votes, seats in _TOTALS.all(list(names)):
+        task = tasks[names[owner]]
+        if kind == "item":
+            task.statuses[state] = int(number)
+        elif state != Round.State.CANCELLED:
+            was, collecting = task.stages[kind], state == Round.State.COLLECTING
+            task.stages[kind] = StageProgress(
+                rounds=was.rounds + int(number),
+                closed=was.closed + (0 if collecting else int(number)),
+                votes=was.votes + int(votes),
+                missing=was.missing + (int(seats - votes) if collecting else 0),
+            )
     return tasks
 
 

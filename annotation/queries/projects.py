@@ -8,12 +8,16 @@ from django.db.models import QuerySet
 from annotation.access import Action, Actor, no_such_project, standing
 from annotation.errors import BadInput
 from annotation.models import Item, Project, TaskRow
+from annotation.models.sql import Statement
 from annotation.protocol.values import listing, quote
 from annotation.queries.chunks import chunks
 
+_PROJECT = Statement("SELECT {p} FROM annotation_project p WHERE slug = %s", p=Project)
+_TASKS = Statement("SELECT {t} FROM annotation_taskrow t WHERE project_id = %s", t=TaskRow)
+
 
 def find_project(actor: Actor, slug: str) -> Project:
-    project = Project.objects.filter(slug=slug).first()
+    [project] = _PROJECT.first(slug) or [None]
     if project is None:
         raise no_such_project(slug)
     standing(actor, project)
@@ -47,8 +51,10 @@ def protocol_for(actor: Actor, project: Project) -> dict[str, Any]:
 
 def task_rows(project: Project) -> dict[str, TaskRow]:
     """By name, in the protocol's order."""
-    rows = {row.name: row for row in project.tasks.all()}
-    return {name: rows[name] for name in project.protocol.task}
+    rows = {row.name: row for (row,) in _TASKS.all(project.pk)}
+    for row in rows.values():
+        row.project = project
+    return {name: rows[name] for name in project.protocol.task if name in rows}
 
 
 def real_items(project: Project) -> QuerySet[Item]:

@@ -7,11 +7,22 @@ from typing import Any
 
 from annotation.access import Actor, require_voter
 from annotation.errors import NotFound
-from annotation.models import Lease, Member, Project, Vote
+from annotation.models import Item, Lease, Member, Project, TaskRow, Vote
+from annotation.models.sql import Statement
 from annotation.protocol import Task
+from annotation.protocol.stages import REVIEW
 from annotation.protocol.values import Answers
 
 RECENT = 5
+
+_LEASE = Statement(
+    """SELECT {l}, {i}, {t}, {p} FROM annotation_lease l JOIN annotation_item i ON i.id = l.item_id
+    JOIN annotation_taskrow t ON t.id = l.task_id JOIN annotation_project p ON p.id = t.project_id WHERE l.uid = %s""",
+    l=Lease,
+    i=Item,
+    t=TaskRow,
+    p=Project,
+)
 
 
 @dataclass(frozen=True)
@@ -32,11 +43,13 @@ class OwnVote:
 
 
 def find_lease(actor: Actor, uid: str) -> tuple[Member, Lease]:
-    """One of the actor's own leases, with its item, round, task and project."""
-    lease = Lease.objects.select_related("item", "round", "task__project").filter(uid=uid).first()
+    """One of the actor's own leases, with its item, task and project."""
+    row = _LEASE.first(uid)
     missing = NotFound("There is no such lease, or it is not yours.")
-    if lease is None:
+    if row is None:
         raise missing
+    lease = row[0]
+    lease.item, lease.task, lease.task.project = row[1:]
     try:
         member = require_voter(actor, lease.task.project)
     except NotFound:
@@ -58,7 +71,7 @@ def worksheet(lease: Lease, language: str, image_url: Callable[[str, int], str])
         task=task,
         content=task.visible(fields, lambda _: {"url": image_url(lease.uid, next(numbers))}),
         questions=[question.describe(fields, language) for question in task.questions],
-        suggestion=lease.round.suggestion if lease.round else None,
+        suggestion=lease.round.suggestion if lease.stage == REVIEW and lease.round else None,
     )
 
 

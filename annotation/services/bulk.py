@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from django.db import connection
 from django.db.models import Model, QuerySet
 
+from annotation.models.sql import Statement
 from annotation.queries.chunks import chunks
 
 
@@ -42,21 +44,30 @@ def refresh_statistics(*models: type[Model]) -> None:
 
 
 class Updates:
-    """Collects changes to rows, and writes all those that get the same values in one statement."""
+    """Collects changes to rows, and writes all those that get the same values in one statement.
+
+    Values are in the database's own form.
+    """
 
     def __init__(self, model: type[Model]) -> None:
-        self._rows = model._default_manager
+        self._table = model._meta.db_table
         self._ids: dict[tuple[tuple[str, Any], ...], list[int]] = defaultdict(list)
 
     def add(self, pk: int, **values: Any) -> None:
         self._ids[tuple(values.items())].append(pk)
 
-    def change(self, row: Model, **values: Any) -> None:
+    def change(self, row: Any, **values: Any) -> None:
         if any(getattr(row, name) != value for name, value in values.items()):
             self.add(row.pk, **values)
 
     def write(self) -> None:
         for values, ids in self._ids.items():
             for chunk in chunks(ids):
-                self._rows.filter(pk__in=chunk).update(**dict(values))
+                _update(self._table, *(name for name, _ in values)).run(*(value for _, value in values), chunk)
         self._ids.clear()
+
+
+@cache
+def _update(table: str, *columns: str) -> Statement:
+    changes = ", ".join(f'"{column}" = %s' for column in columns)
+    return Statement(f"UPDATE {table} SET {changes} WHERE id IN LIST")

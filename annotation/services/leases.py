@@ -11,6 +11,8 @@ from django.utils import timezone
 from annotation.access import Actor, require_voter
 from annotation.errors import Conflict
 from annotation.models import Item, Lease, Member, Project, Role, Round, TaskRow
+from annotation.models.fields import to_json
+from annotation.models.sql import Statement, insert
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW
 from annotation.queries.projects import task_rows
 from annotation.queries.worksheet import find_lease
@@ -22,6 +24,10 @@ from annotation.services.texts import typed
 
 TAKEN_OVER = "This item is no longer yours: its seat went to someone else, or the item was withdrawn."
 _TRIES, _PAUSE_SECONDS = 100, 0.02
+
+_HELD = Statement("SELECT {l} FROM annotation_lease l WHERE member_id = %s AND state = 'open'", l=Lease)
+_ITEM = Statement("SELECT {i} FROM annotation_item i WHERE id = %s", i=Item)
+_SAVE_PLACE = Statement("UPDATE annotation_member SET place = %s WHERE id = %s")
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ def take_next(actor: Actor, project: Project) -> Lease | NoWork:
             member = lock_member(member)
             found = _offer(member, project)
             if isinstance(found, Lease):
-                member.save(update_fields=["place", "qualified"])
+                _SAVE_PLACE.run(to_json(member.place), member.pk)
         if found is not None:
             return found
         # Every open seat is locked by a request that is about to end. Waiting with no lock held cannot deadlock.
@@ -116,7 +122,7 @@ def _may_open(project: Project, queue: Queue) -> bool:
 
 
 def _resume(member: Member, project: Project) -> Lease | None:
-    lease = member.leases.select_related("item", "round", "task").filter(state=Lease.State.OPEN).first()
+    [lease] = _HELD.first(member.pk) or [None]
     if lease is None:
         return None
     mine = Lease.objects.filter(pk=lease.pk, state=Lease.State.OPEN)
@@ -139,11 +145,10 @@ def _renewal(project: Project, row: TaskRow) -> dict[str, object]:
 
 
 def _lease(member: Member, project: Project, row: TaskRow, stage: str, item_id: int, seat: Seat | None = None) -> Lease:
-    row.project = project
     if stage != screening.QUALIFICATION:
         member.place["served"] = member.place.get("served", 0) + 1
-    return Lease.objects.create(
-        item_id=item_id,
+    lease = Lease(
+        item=_ITEM.first(item_id)[0],
         task=row,
         round_id=seat.round_id if seat else None,
         member=member,
@@ -152,3 +157,5 @@ def _lease(member: Member, project: Project, row: TaskRow, stage: str, item_id: 
         free_at=_expiry(project, row),
         protocol_version=project.version,
     )
+    insert(lease)
+    return lease

@@ -8,7 +8,10 @@ from collections.abc import Iterable
 
 from annotation.errors import Conflict
 from annotation.models import Item, Member, Project
+from annotation.models.sql import Statement
 from annotation.queries.chunks import chunks
+
+_MEMBER = Statement("SELECT {m} FROM annotation_member m WHERE id = %s [[FOR NO KEY UPDATE]]", m=Member)
 
 
 def lock_project(project: Project) -> None:
@@ -23,7 +26,8 @@ def check_not_archived(project: Project) -> None:
 
 
 def lock_member(member: Member) -> Member:
-    return Member.objects.select_for_update(no_key=True).get(pk=member.pk)
+    [held] = _MEMBER.first(member.pk)
+    return held
 
 
 def lock_item(pk: int) -> Item:

@@ -10,20 +10,42 @@ is only a hint: before anyone hears that there is no work, the queue is searched
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
 from annotation.models import Lease, Member, Round, TaskRow
+from annotation.models.sql import Statement
 from annotation.protocol.stages import CROWD
 from annotation.queries.chunks import chunks
 
-Rows = TypeVar("Rows", Lease, Round)
-
-_START = -(2**63)
+_START, _END = -(2**63), 2**63 - 1
 # A seat freed by a transaction that has not committed yet carries a time a little in the past.
 _SLACK_SECONDS = 5
+
+# A scalar subquery probes one index entry per row. NOT EXISTS would read the member's whole history.
+_UNSEEN = """(SELECT 1 FROM annotation_lease bar
+    WHERE bar.item_id = r.item_id AND bar.member_id = %s AND NOT (bar.state = 'lost') LIMIT 1) IS NULL"""
+# A round that has closed offers no more than it has handed out, so its state need not be asked.
+_FRESH = f"""FROM annotation_round r
+    WHERE r.task_id = %s AND r.stage = %s AND r.taken < r.offered AND r.position >= %s AND r.position <= %s
+    AND {_UNSEEN} ORDER BY r.position LIMIT 1"""
+_GIVEN_UP = f"""FROM annotation_lease l
+    WHERE l.task_id = %s AND l.stage = %s AND l.free_at IS NOT NULL AND l.free_at >= %s AND l.free_at <= %s
+    AND (SELECT {_UNSEEN} FROM annotation_round r WHERE r.id = l.round_id AND r.state = 'collecting')
+    ORDER BY l.free_at LIMIT 1"""
+_FIRST_FRESH = Statement(f"SELECT r.position {_FRESH}")
+_FIRST_GIVEN_UP = Statement(f"SELECT l.free_at {_GIVEN_UP}")
+_HOLD_GIVEN_UP = Statement(f"SELECT l.id, l.round_id, l.item_id, l.seat {_GIVEN_UP} [[FOR NO KEY UPDATE SKIP LOCKED]]")
+_TAKE_FRESH = Statement(
+    f"""UPDATE annotation_round SET taken = taken + 1
+    WHERE id = (SELECT r.id {_FRESH} [[FOR NO KEY UPDATE SKIP LOCKED]]) RETURNING id, item_id, taken"""
+)
+_EVICT = Statement(
+    """UPDATE annotation_lease SET seat = NULL, free_at = NULL,
+    state = CASE WHEN state IN ('open', 'vacant') THEN 'lost' ELSE state END WHERE id = %s"""
+)
 
 
 @dataclass(frozen=True)
@@ -33,10 +55,9 @@ class Seat:
     number: int
 
 
-def unseen(rows: QuerySet[Rows], member: Member) -> QuerySet[Rows]:
-    """A scalar subquery probes one index entry per row. NOT EXISTS would read the member's whole history."""
+def unseen(rounds: QuerySet[Round], member: Member) -> QuerySet[Round]:
     bar = Lease.objects.filter(item=OuterRef("item_id"), member=member).exclude(state=Lease.State.LOST)
-    return rows.alias(bar=Subquery(bar.values("id")[:1])).filter(bar__isnull=True)
+    return rounds.alias(bar=Subquery(bar.values("id")[:1])).filter(bar__isnull=True)
 
 
 class Queue:
@@ -48,6 +69,7 @@ class Queue:
         epoch, self._position, self._freed = member.place.get(self.name, (None, _START, 0))
         if epoch != task.epoch:
             self._position, self._freed = _START, 0
+        self._horizon = task.horizon if stage == CROWD and task.horizon is not None else _END
         self._freed_seat = False
 
     def has_seat(self) -> bool:
@@ -62,47 +84,34 @@ class Queue:
 
     def take(self) -> Seat | None:
         """After `has_seat`. None means that others are taking or voting on every such seat right now."""
-        if self._freed_seat:
-            lease = self._given_up().select_for_update(no_key=True, skip_locked=True, of=["self"]).first()
-            if lease and lease.round_id and lease.seat:
-                evict(Lease.objects.filter(pk=lease.pk))
-                return Seat(lease.round_id, lease.item_id, lease.seat)
-        round_ = self._fresh().select_for_update(no_key=True, skip_locked=True).only("item_id", "taken").first()
-        if round_ is None:
-            return None
-        Round.objects.filter(pk=round_.pk).update(taken=F("taken") + 1)
-        return Seat(round_.pk, round_.item_id, round_.taken + 1)
+        if self._freed_seat and (row := _HOLD_GIVEN_UP.first(*self._given_up())):
+            _EVICT.run(row[0])
+            return Seat(*row[1:])
+        row = _TAKE_FRESH.first(*self._fresh())
+        return Seat(*row) if row else None
 
     def joinable(self) -> QuerySet[Round]:
         """Rounds that are still collecting and that the member could join, were there a seat."""
         rounds = Round.objects.filter(task=self.task, stage=self.stage, state=Round.State.COLLECTING)
-        if self.stage == CROWD and self.task.horizon is not None:
-            rounds = rounds.filter(position__lte=self.task.horizon)
-        return unseen(rounds, self.member)
+        return unseen(rounds.filter(position__lte=self._horizon), self.member)
 
     def _look(self) -> bool:
         now = timezone.now().timestamp()
-        freed = self._given_up().values_list("free_at", flat=True).first()
+        freed = _FIRST_GIVEN_UP.first(*self._given_up())
         self._freed_seat = freed is not None
-        self._freed = min(freed.timestamp() - 1e-5 if freed else now, now - _SLACK_SECONDS)
+        self._freed = min(freed[0].replace(tzinfo=UTC).timestamp() - 1e-5 if freed else now, now - _SLACK_SECONDS)
         if freed:
             return True
-        position = self._fresh().values_list("position", flat=True).first()
-        if position is not None:
-            self._position = position
-        return position is not None
+        fresh = _FIRST_FRESH.first(*self._fresh())
+        if fresh:
+            [self._position] = fresh
+        return fresh is not None
 
-    def _given_up(self) -> QuerySet[Lease]:
-        since = datetime.fromtimestamp(self._freed, UTC)
-        leases = Lease.objects.filter(task=self.task, stage=self.stage, free_at__range=(since, timezone.now()))
-        return unseen(leases.filter(round__state=Round.State.COLLECTING), self.member).order_by("free_at")
+    def _given_up(self) -> tuple[Any, ...]:
+        return self.task.pk, self.stage, datetime.fromtimestamp(self._freed, UTC), timezone.now(), self.member.pk
 
-    def _fresh(self) -> QuerySet[Round]:
-        # A round that has closed offers no more than it has handed out, so its state need not be asked.
-        rounds = Round.objects.filter(task=self.task, stage=self.stage, taken__lt=F("offered"))
-        if self.stage == CROWD and self.task.horizon is not None:
-            rounds = rounds.filter(position__lte=self.task.horizon)
-        return unseen(rounds.filter(position__gte=self._position), self.member).order_by("position")
+    def _fresh(self) -> tuple[Any, ...]:
+        return self.task.pk, self.stage, self._position, self._horizon, self.member.pk
 
 
 def evict(leases: QuerySet[Lease]) -> int:

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 from annotation.models import Item, Project, Round, Ruling
+from annotation.models.sql import Statement
 from annotation.protocol import Task
 from annotation.protocol.gold import COLLECTING, DISPUTED, choose_gold, decide_round, disagree, suggest, weakest_lead
 from annotation.protocol.records import ItemRecord, RoundRecord
@@ -16,6 +18,37 @@ from annotation.services.bulk import Updates
 from annotation.services.seats import cancel, vacate
 
 _FRONT = -(2**62)
+
+_HOLD_ITEMS = Statement(
+    """SELECT id, task_id, position, review, status, conflict, support, recheck FROM annotation_item
+    WHERE id IN LIST [[FOR NO KEY UPDATE]]"""
+)
+_HOLD_ROUNDS = Statement(
+    """SELECT id, item_id, task_id, stage, state, "cast", offered, taken FROM annotation_round
+    WHERE item_id IN LIST AND state <> 'cancelled' [[FOR NO KEY UPDATE]]"""
+)
+
+
+class _Item(NamedTuple):
+    pk: int
+    task_id: int
+    position: int
+    review: str
+    status: str
+    conflict: bool
+    support: int | None
+    recheck: bool
+
+
+class _Round(NamedTuple):
+    pk: int
+    item_id: int
+    task_id: int
+    stage: str
+    state: str
+    cast: int
+    offered: int
+    taken: int
 
 
 def settle(project: Project, item_ids: Iterable[int]) -> None:
@@ -32,16 +65,13 @@ def crowd_decision(task: Task, record: ItemRecord) -> Answers | None:
 
 def _settle(project: Project, ids: list[int]) -> None:
     protocol = project.protocol
-    held = Item.objects.select_for_update(no_key=True).filter(pk__in=ids).defer("fields", "key_answers")
-    items = [item for item in held if item.status != Item.Status.WITHDRAWN]
-    rounds: dict[int, dict[str, Round]] = defaultdict(dict)
-    for row in (
-        Round.objects.select_for_update(no_key=True).filter(item_id__in=ids).exclude(state=Round.State.CANCELLED)
-    ):
+    items = [item for item in map(_Item._make, _HOLD_ITEMS.all(ids)) if item.status != Item.Status.WITHDRAWN]
+    rounds: dict[int, dict[str, _Round]] = defaultdict(dict)
+    for row in map(_Round._make, _HOLD_ROUNDS.all(ids)):
         rounds[row.item_id][row.stage] = row
     found = records(project, ids)
     ruled = [pk for pk, record in found.items() if record.rulings]
-    ruled_on = dict(Ruling.objects.filter(item_id__in=ruled, void=False).order_by("id").values_list("item_id", "crowd"))
+    ruled_on = _crowd_when_ruled(ruled) if ruled else {}
 
     item_updates, round_updates = Updates(Item), Updates(Round)
     new_rounds: list[Round] = []
@@ -64,11 +94,17 @@ def _settle(project: Project, ids: list[int]) -> None:
         )
     round_updates.write()
     item_updates.write()
-    Round.objects.bulk_create(new_rounds)
-    vacate(vacant)
+    if new_rounds:
+        Round.objects.bulk_create(new_rounds)
+    if vacant:
+        vacate(vacant)
 
 
-def _settle_round(task: Task, record: ItemRecord, row: Round, updates: Updates) -> list[tuple[Round, int]]:
+def _crowd_when_ruled(ids: list[int]) -> dict[int, Answers | None]:
+    return dict(Ruling.objects.filter(item_id__in=ids, void=False).order_by("id").values_list("item_id", "crowd"))
+
+
+def _settle_round(task: Task, record: ItemRecord, row: _Round, updates: Updates) -> list[tuple[Round, int]]:
     """Returns the seats to offer as vacant."""
     round_ = record.rounds[row.stage]
     decision = decide_round(task, round_, record.fields)
@@ -77,11 +113,14 @@ def _settle_round(task: Task, record: ItemRecord, row: Round, updates: Updates) 
     full = round_.early_stop and row.taken > 0 and row.taken >= row.offered
     taken = offered if full else row.taken
     updates.change(row, state=decision.state, cast=len(round_.votes), offered=offered, taken=taken)
-    return [(row, number) for number in range(row.taken + 1, taken + 1)]
+    return [
+        (Round(pk=row.pk, item_id=row.item_id, task_id=row.task_id, stage=row.stage), number)
+        for number in range(row.taken + 1, taken + 1)
+    ]
 
 
 def _keep_review_current(
-    task: Task, item: Item, record: ItemRecord, rows: dict[str, Round], new_rounds: list[Round]
+    task: Task, item: _Item, record: ItemRecord, rows: dict[str, _Round], new_rounds: list[Round]
 ) -> ItemRecord:
     """A review round exists while there is something to review. Once it has a vote, it stays as it was shown."""
     present = record.rounds.get(REVIEW)
@@ -99,7 +138,7 @@ def _keep_review_current(
         position = item.position + (_FRONT if any(q.id not in suggestion for q in task.required) else 0)
         new_rounds.append(
             Round(
-                item=item,
+                item_id=item.pk,
                 task_id=item.task_id,
                 stage=REVIEW,
                 position=position,

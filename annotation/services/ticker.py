@@ -2,11 +2,13 @@
 
 from datetime import timedelta
 
+from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
 from annotation.access import COMMAND
 from annotation.models import Job, Project
+from annotation.models.sql import Statement
 from annotation.queries.reports import stamp
 from annotation.services.jobs import publish, request_report
 from annotation.services.running import UNFINISHED, requeue_dead
@@ -15,10 +17,24 @@ INTERVAL_SECONDS = 1
 REPUBLISH_AFTER = timedelta(seconds=10)
 KEEP_REPORT_JOBS = timedelta(days=1)
 
+_ADD_UP = Statement(
+    """WITH parts AS (
+        DELETE FROM annotation_count WHERE id IN (
+            SELECT id FROM annotation_count WHERE (kind, owner, state) IN (
+                SELECT kind, owner, state FROM annotation_count GROUP BY 1, 2, 3 HAVING count(*) > 5
+            ) FOR UPDATE SKIP LOCKED
+        ) RETURNING *
+    )
+    INSERT INTO annotation_count (kind, owner, state, number, votes, seats)
+    SELECT kind, owner, state, sum(number), sum(votes), sum(seats) FROM parts GROUP BY 1, 2, 3"""
+)
+
 
 def tick() -> None:
     now = timezone.now()
     requeue_dead()
+    if connection.vendor == "postgresql":
+        _ADD_UP.run()
     for job in Job.objects.filter(state=Job.State.QUEUED, touched_at__lt=now - REPUBLISH_AFTER):
         Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(touched_at=now)
         publish(job.uid)

@@ -4,19 +4,32 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from annotation.access import Actor
 from annotation.errors import Conflict
 from annotation.models import Item, Lease, Member, Project, Round, Vote
+from annotation.models.sql import Statement, insert
 from annotation.protocol.gold import is_accepted
 from annotation.protocol.stages import CROWD, REVIEW
 from annotation.queries.worksheet import find_lease, task_of
 from annotation.services import screening
 from annotation.services.leases import TAKEN_OVER
-from annotation.services.locks import check_not_archived, lock_item, lock_member
+from annotation.services.locks import check_not_archived, lock_member
 from annotation.services.settling import settle
+
+_PROJECT = "p.version, p.state FROM annotation_project p, annotation_lease l"
+_HOLD_SEAT = Statement(
+    f"""SELECT {{l}}, {{r}}, {_PROJECT}
+    JOIN annotation_item i ON i.id = l.item_id JOIN annotation_round r ON r.id = l.round_id
+    WHERE p.id = %s AND l.id = %s [[FOR NO KEY UPDATE OF i, r, l]]""",
+    l=Lease,
+    r=Round,
+)
+_HOLD_LEASE = Statement(f"SELECT {{l}}, {_PROJECT} WHERE p.id = %s AND l.id = %s [[FOR NO KEY UPDATE OF l]]", l=Lease)
+_CLOSE_LEASE = Statement("UPDATE annotation_lease SET state = 'voted', seat = NULL, free_at = NULL WHERE id = %s")
+_COUNT_MEMBER = Statement("UPDATE annotation_member SET answered = answered + %s, writes = writes + 1 WHERE id = %s")
+_COUNT_ROUND = Statement('UPDATE annotation_round SET "cast" = "cast" + 1 WHERE id = %s')
 
 
 @dataclass(frozen=True)
@@ -32,17 +45,30 @@ def submit(actor: Actor, lease_uid: str, answers: Any, revision: int = 0) -> Rec
     project = lease.task.project
     with transaction.atomic():
         member = lock_member(member)
-        project.refresh_from_db(fields=["source", "version", "state"])
-        item = lock_item(lease.item_id) if lease.round_id else lease.item
-        clean = task_of(lease).clean_answers(answers, item.fields)
-        earlier = {vote.revision: vote for vote in lease.votes.all()}
+        round_ = _hold(lease)
+        clean = task_of(lease).clean_answers(answers, lease.item.fields)
+        earlier = {} if lease.state == Lease.State.OPEN else {vote.revision: vote for vote in lease.votes.all()}
         if revision not in earlier or earlier[revision].answers != clean:
             _check_may_vote(member, project)
-            vote = Vote(item=item, round_id=lease.round_id, member=member, lease=lease, stage=lease.stage)
+            vote = Vote(item=lease.item, round=round_, member=member, lease=lease, stage=lease.stage)
             vote.answers, vote.revision, vote.protocol_version = clean, revision, lease.protocol_version
             _store(vote, lease, earlier[max(earlier)] if earlier else None)
     finished = lease.stage == screening.QUALIFICATION
     return Receipt(project, screening.qualification_result(member, last=lease) if finished else None)
+
+
+def _hold(lease: Lease) -> Round | None:
+    """Lock the lease, its round and that round's item, and bring the lease and its project up to date.
+
+    An edit of the protocol holds every member, so the version that is read here stays until the vote is stored.
+    """
+    project = lease.task.project
+    held, *rounds, version, project.state = (_HOLD_SEAT if lease.round_id else _HOLD_LEASE).first(project.pk, lease.pk)
+    lease.state, lease.seat, lease.free_at, lease.started_at = held.state, held.seat, held.free_at, held.started_at
+    if version != project.version:
+        project.refresh_from_db()
+        lease.item.refresh_from_db()
+    return rounds[0] if rounds else None
 
 
 def _check_may_vote(member: Member, project: Project) -> None:
@@ -52,21 +78,19 @@ def _check_may_vote(member: Member, project: Project) -> None:
 
 
 def _store(vote: Vote, lease: Lease, previous: Vote | None) -> None:
-    project, task, member = lease.task.project, task_of(lease), vote.member
-    round_ = Round.objects.select_for_update(no_key=True).get(pk=lease.round_id) if lease.round_id else None
+    project, task, member, round_ = lease.task.project, task_of(lease), vote.member, vote.round
     if round_ and round_.state == Round.State.CANCELLED:
         raise Conflict(TAKEN_OVER)
-    held = Lease.objects.select_for_update(no_key=True).get(pk=lease.pk)
     if previous:
-        _check_may_change(project, held, previous, vote)
+        _check_may_change(project, lease, previous, vote)
         Vote.objects.filter(pk=previous.pk).update(state=Vote.State.SUPERSEDED)
         vote.seat, vote.seconds = previous.seat, previous.seconds
     else:
-        _use_seat(held, vote)
+        _use_seat(lease, vote)
     if round_ is None:
         vote.correct = is_accepted(task, vote.answers, vote.item.key_answers, vote.item.fields)
-    vote.save()
-    Member.objects.filter(pk=member.pk).update(answered=F("answered") + (0 if previous else 1), writes=F("writes") + 1)
+    insert(vote)
+    _COUNT_MEMBER.run(0 if previous else 1, member.pk)
 
     if lease.stage == screening.QUALIFICATION:
         screening.finish_qualification(member, project)
@@ -75,7 +99,7 @@ def _store(vote: Vote, lease: Lease, previous: Vote | None) -> None:
     elif previous or round_.cast + 1 >= round_.offered or (lease.stage == CROWD and task.crowd.early_stop):
         settle(project, [vote.item_id])
     else:
-        Round.objects.filter(pk=round_.pk).update(cast=F("cast") + 1)
+        _COUNT_ROUND.run(round_.pk)
 
 
 def _use_seat(lease: Lease, vote: Vote) -> None:
@@ -86,7 +110,7 @@ def _use_seat(lease: Lease, vote: Vote) -> None:
         raise Conflict(TAKEN_OVER)
     vote.seat = lease.seat
     vote.seconds = max(0, (min(timezone.now(), lease.free_at) - lease.started_at).total_seconds())
-    Lease.objects.filter(pk=lease.pk).update(state=Lease.State.VOTED, seat=None, free_at=None)
+    _CLOSE_LEASE.run(lease.pk)
 
 
 def _check_may_change(project: Project, lease: Lease, previous: Vote, vote: Vote) -> None:
