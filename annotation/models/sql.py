@@ -92,7 +92,7 @@ def _preparing_cursor(database: Any) -> Any:
     with database.wrap_database_errors:
         database.connection.prepare_threshold = 1
         cursor = Cursor(database.connection)
-    return database.make_debug_cursor(cursor) if database.queries_logged else database.make_cursor(cursor)
+    return database.make_cursor(cursor)
 
 
 def _for_sqlite(database: Any, value: Any) -> Any:

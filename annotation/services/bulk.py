@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Model, QuerySet
 
@@ -30,8 +32,8 @@ def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Seque
 
 
 def insert_selected(model: type[Model], columns: Sequence[str], rows: QuerySet[Any, Any]) -> None:
-    sql, params = rows.query.sql_with_params()
-    with connection.cursor() as cursor:
+    with suppress(EmptyResultSet), connection.cursor() as cursor:
+        sql, params = rows.query.sql_with_params()
         cursor.execute(f"INSERT INTO {_target(model, columns)} {sql}", params)
 
 

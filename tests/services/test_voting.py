@@ -4,7 +4,6 @@ from datetime import timedelta
 
 import pytest
 from django.db import IntegrityError, connection, transaction
-from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotation.access import COMMAND
@@ -209,8 +208,9 @@ def test_a_vote_with_its_next_item_takes_a_fixed_number_of_statements(votes_befo
     crowd(study, "A" * votes_before)
     worker = study.join()
     client, lease = worker.rest(), study.next(worker)
-    with CaptureQueriesContext(connection) as captured:
+    captured = []
+    with connection.execute_wrapper(lambda execute, sql, *rest: captured.append(sql) or execute(sql, *rest)):
         body = {"answers": {"label": "A"}, "next": True}
         reply = client.put(f"/api/v1/leases/{lease.uid}/vote/", body, content_type="application/json")
     assert reply.json()["next"]["lease"]
-    assert len([query for query in captured if "SAVEPOINT" not in query["sql"]]) == statements
+    assert len([sql for sql in captured if "SAVEPOINT" not in sql]) == statements
