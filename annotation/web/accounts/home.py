@@ -1,0 +1,30 @@
+"""The start page."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from annotation.queries.health import queue_health
+from annotation.queries.home import place_in
+from annotation.queries.projects import projects_of
+from annotation.web.accounts.signing_in import may_reset
+from annotation.web.sessions import actor_of
+
+PAGE = 24
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponseBase:
+    actor = actor_of(request)
+    if actor is None:
+        return render(request, "accounts/sign_in.html")
+    page = Paginator(projects_of(actor).reverse(), PAGE).get_page(request.GET.get("page"))
+    context = {
+        "actor": actor,
+        "page": page,
+        "may_reset": may_reset(request),
+        "places": [place_in(actor, project) for project in page],
+        "health": queue_health(actor) if actor.is_admin else None,
+    }
+    return render(request, "accounts/home.html", context)

@@ -1,0 +1,24 @@
+"""Where a request comes from, for limits on failed attempts."""
+
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+
+from django.conf import settings
+from django.http import HttpRequest
+
+
+def address_of(request: HttpRequest) -> str:
+    """Behind a proxy, the address that the proxy itself appended: a client can write the earlier ones."""
+    address = _parse(request.META.get("REMOTE_ADDR", ""))
+    if settings.PUBLIC_URL and (address is None or address.is_private):
+        address = _parse(request.headers.get("X-Forwarded-For", "").rpartition(",")[2]) or address
+    if isinstance(address, IPv6Address):
+        # One subscriber has a whole /64 to choose from.
+        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
+    return str(address or "unknown")
+
+
+def _parse(text: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(text.strip())
+    except ValueError:
+        return None
