@@ -1,0 +1,1 @@
+"""`demo`: example projects, served from a home folder of their own."""
