@@ -1,4 +1,4 @@
-"""Product photos that are ours to give away, because they are drawn here. The presets' images were made with this too."""
+"""Product pictures, drawn here so that they are ours to give away. The presets' images were made with this too."""
 
 import io
 from collections.abc import Callable
