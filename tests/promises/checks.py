@@ -81,7 +81,7 @@ def stages_never_mix(project, items, progress):
 
 
 def no_vote_is_lost(project, acknowledged):
-    """`acknowledged` has the answers by lease and revision. Nothing else was stored, and the newest is the one that counts."""
+    """`acknowledged` has the answers by lease and revision. Nothing else was stored, and the newest counts."""
     stored = Vote.objects.filter(lease__in=Lease.objects.filter(task__project=project))
     rows = list(stored.values_list("lease__uid", "revision", "answers", "state"))
     assert {(uid, revision): answers for uid, revision, answers, _ in rows} == acknowledged

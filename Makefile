@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PORT ?= 8000
+
+.PHONY: demo test lint consumers
+
+# Example projects on http://127.0.0.1:8000.
+demo: .venv/.product
+	$(BIN)/goldsmith demo --port $(PORT)
+
+# Needs only Python. Tests that need PostgreSQL, Redis, Chromium, `make consumers` or ../shared are skipped without them.
+test: .venv/.test
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	GOLDSMITH_HOME=.venv/home $(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The tools that load exports. They pin libraries of their own, so they get their own environment.
+consumers: .venv-consumers/.done
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Goldsmith needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --upgrade pip
+
+.venv/.product .venv/.test .venv/.lint: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(patsubst [product],,[$(@:.venv/.%=%)])'
+	touch $@
+
+.venv-consumers/.done: tests/consumers/requirements.txt | .venv/pyvenv.cfg
+	$(PYTHON) -m venv --without-pip .venv-consumers
+	$(BIN)/pip --python .venv-consumers/bin/python install --quiet --requirement $<
+	touch $@
