@@ -7,7 +7,7 @@ import { isShortcut, mountQuestions } from "./questions.js";
 const RETRY_MS = 5000;
 const WAIT_MS = 10_000;
 // A suggestion arrives filled in, so a doubled Enter would accept one that nobody has read.
-const GLANCE_MS = 300;
+const BOUNCE_MS = 250;
 
 const $ = (selector) => document.querySelector(selector);
 const stage = $("#stage");
@@ -16,8 +16,10 @@ const { next: nextUrl, member } = stage.dataset;
 let sheet = {}; // the worksheet on screen: {lease, url, revision, ...}, from its element's data
 let form;
 let held; // the open lease, which is kept alive while an earlier answer is on screen too
-let shownAt, renewedAt, timer, busy, retry;
+let suggested; // in a review round, the answers that arrived filled in
+let submittedAt, renewedAt, timer, busy, retry, lastKey;
 
+const rest = () => stage.focus({ preventScroll: true });
 const draftKey = () => `draft:${sheet.lease}`;
 
 function say(name, detail = "") {
@@ -36,7 +38,6 @@ function keepDraft(change) {
 function mount() {
   const element = stage.firstElementChild;
   sheet = { ...element.dataset };
-  shownAt = performance.now();
   form = null;
   $(".count b").textContent = sheet.count;
   $("[data-do=guide]").hidden = !sheet.lease;
@@ -47,27 +48,38 @@ function mount() {
   if (!sheet.lease) return;
 
   form = controls;
+  suggested = $("#accept") && JSON.stringify(form.read());
+  $("#flag").onclose = rest;
   const draft = sheet.url && recall(draftKey());
   if (draft?.revision >= +sheet.revision) {
     form.write(draft.answers);
     say("restored");
   } else keep(draftKey(), null);
+  nameSubmit();
   if ($("#one-key")) $("#one-key").checked = recall(`one-key:${member}`);
   $("#keys-on").checked = !recall("keys-off");
   if (sheet.url && sheet.guide && recall(`read:${member}:${sheet.task}`) !== sheet.guide) actions.guide();
 }
 
+function nameSubmit() {
+  if (!suggested) return;
+  const same = JSON.stringify(form.read()) === suggested;
+  [$("#accept").hidden, $("#correct").hidden] = [!same, same];
+}
+
 function onChange() {
+  nameSubmit();
   if (!sheet.url) return;
   clearTimeout(timer);
   keepDraft();
   if (retry) say("unsent");
   retry = null;
-  if ($("#one-key")?.checked && Object.keys(form.read()).length) submit();
+  // Arrows choose each option that they pass.
+  if ($("#one-key")?.checked && !lastKey?.startsWith("Arrow")) submit();
 }
 
 // One request at a time, and nothing on screen can change under it.
-async function request(url, body, { again, done, refused = "stale" }) {
+async function request(url, body, { again, done, refused = "stale", offline = "unreachable" }) {
   if (busy) return;
   clearTimeout(timer);
   const answers = $("#answers") ?? {};
@@ -76,7 +88,7 @@ async function request(url, body, { again, done, refused = "stale" }) {
   busy = answers.inert = stage.ariaBusy = false;
   retry = ["offline", "signedout"].includes(reply.failure) ? again : null;
   if (reply.failure) {
-    say(reply.failure === "refused" ? refused : reply.failure, reply.detail);
+    say({ refused, offline }[reply.failure] ?? reply.failure, reply.detail);
     if (reply.failure === "offline") timer = setTimeout(again, RETRY_MS);
     return;
   }
@@ -90,13 +102,14 @@ async function request(url, body, { again, done, refused = "stale" }) {
   stage.innerHTML = stage.shown = reply.html;
   say();
   scrollTo(0, 0);
-  stage.focus({ preventScroll: true });
+  rest();
   mount();
 }
 
 function submit() {
   if (busy || !form || !form.check() || !sheet.url) return;
-  if (!recall(draftKey()) && performance.now() - shownAt < GLANCE_MS) return;
+  if (!recall(draftKey()) && performance.now() - submittedAt < BOUNCE_MS) return;
+  submittedAt = performance.now();
   const key = draftKey();
   const text = JSON.stringify(form.read());
   const before = keepDraft();
@@ -108,8 +121,10 @@ function submit() {
   const done = () => {
     keep(key, null);
     for (const part of document.querySelectorAll("[data-welcome]")) part.remove();
+    $(".saved").animate([{ visibility: "visible" }, { visibility: "visible" }], 1200);
   };
-  request(`${sheet.url}vote/`, { answers, revision }, { again: submit, done, refused: "revising" in sheet ? "used" : "taken" });
+  const refused = "revising" in sheet ? "used" : "taken";
+  request(`${sheet.url}vote/`, { answers, revision }, { again: submit, done, refused, offline: "offline" });
 }
 
 async function flag(event) {
@@ -143,10 +158,11 @@ const actions = {
     const { task, guide } = sheet;
     $("#guide").onclose = () => {
       keep(`read:${member}:${task}`, guide);
-      stage.focus({ preventScroll: true });
+      rest();
     };
     $("#guide").showModal();
   },
+  dismiss: (button) => button.closest(".notice").remove(),
   close: (button) => button.closest("dialog").close(),
   copy(button) {
     button.previousElementSibling.select();
@@ -159,7 +175,7 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-do]");
   if (button) actions[button.dataset.do](button);
   // After a click, Enter should submit the answer and not press the same button again.
-  if (event.detail && !$("dialog[open]") && event.target.closest("#stage button")) stage.focus({ preventScroll: true });
+  if (event.detail && !$("dialog[open]") && event.target.closest("#stage button, [data-do]")) rest();
 });
 
 document.addEventListener("submit", (event) => {
@@ -193,6 +209,8 @@ document.addEventListener("keydown", (event) => {
 for (const type of ["keydown", "pointerdown", "pointermove", "wheel", "input"]) {
   addEventListener(type, renew, { passive: true });
 }
+for (const type of ["keydown", "pointerdown"]) addEventListener(type, (event) => (lastKey = event.key));
+
 async function renew() {
   if (!held || busy || Date.now() - renewedAt < held.renew * 1000) return;
   renewedAt = Date.now();

@@ -130,7 +130,9 @@ export function mountQuestions(root, { onChange, onSubmit } = {}) {
   }
 
   function onFilterKey(event) {
-    const [first] = shown(active);
+    const typed = event.target.value.trim().toLowerCase();
+    const named = (option) => option.querySelector("span").firstChild.textContent.toLowerCase() === typed;
+    const first = shown(active).find(named) ?? shown(active)[0];
     if (event.key === "ArrowDown") first?.firstElementChild.focus();
     else if (event.key === "Escape" || (event.key === "Enter" && event.target.value)) {
       const unit = active;
