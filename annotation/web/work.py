@@ -7,10 +7,10 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
-from django.urls import path
+from django.urls import path, reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from annotation.access import Action, require
+from annotation.access import Action, require, require_voter
 from annotation.errors import BadInput, Conflict, Refusal
 from annotation.protocol import Protocol, Task
 from annotation.protocol.values import Fields
@@ -19,6 +19,7 @@ from annotation.queries.projects import find_project
 from annotation.queries.worksheet import Worksheet, find_lease, lease_image, recent_votes
 from annotation.services import flags, leases, screening, voting
 from annotation.web import sheets
+from annotation.web.crowd import has_ending
 from annotation.web.language import choose_language, speak
 from annotation.web.pages import View, Visit, project_page
 from annotation.web.sessions import actor_of
@@ -87,9 +88,11 @@ def _read(request: HttpRequest) -> Body:
 
 def _next(visit: Visit) -> Reply:
     found = leases.take_next(visit.actor, visit.project)
-    if isinstance(found, leases.NoWork):
-        return {"html": sheets.no_work(visit, found.reason)}
-    return {"html": sheets.open_sheet(visit, found)}
+    if not isinstance(found, leases.NoWork):
+        return {"html": sheets.open_sheet(visit, found)}
+    if has_ending(require_voter(visit.actor, visit.project), found.reason):
+        return {"redirect": reverse("ending", args=[visit.project.slug])}
+    return {"html": sheets.no_work(visit, found.reason)}
 
 
 def _after(visit: Visit, result: screening.QualificationResult | None) -> Reply:

@@ -209,7 +209,7 @@ document.addEventListener("keydown", (event) => {
 for (const type of ["keydown", "pointerdown", "pointermove", "wheel", "input"]) {
   addEventListener(type, renew, { passive: true });
 }
-for (const type of ["keydown", "pointerdown"]) addEventListener(type, (event) => (lastKey = event.key));
+for (const type of ["keydown", "pointerdown"]) addEventListener(type, (event) => (lastKey = event.key), true);
 
 async function renew() {
   if (!held || busy || Date.now() - renewedAt < held.renew * 1000) return;
