@@ -27,8 +27,15 @@ def control(question: Mapping[str, Any], answers: Answers, suggestion: Answers) 
         for option in _options(question, answer, suggested):
             # A scale's order is its meaning.
             groups.setdefault("" if question["type"] == "scale" else option["group"], []).append(option)
-        return context | {"groups": list(groups.items()), "long": len(question["options"]) > KEYED_OPTIONS}
+        long = len(question["options"]) > KEYED_OPTIONS
+        return context | {"groups": list(groups.items()), "long": long, "points": _fits_one_row(question)}
     return context
+
+
+def _fits_one_row(question: Mapping[str, Any]) -> bool:
+    """A scale of bare numbers."""
+    bare = (len(option["label"]) <= 3 and not option["help"] for option in question["options"])
+    return question["type"] == "scale" and all(bare)
 
 
 def _options(question: Mapping[str, Any], answer: Answer, suggested: Answer) -> list[dict[str, Any]]:

@@ -3,13 +3,24 @@
 
 import { isShortcut } from "./questions.js";
 
+const IMAGE_TRIES = 5;
+
 let mounted;
+
+// An image that a weak connection dropped would otherwise be voted on unseen.
+function persist(image) {
+  let tries = 0;
+  image.onerror = () => {
+    if (++tries <= IMAGE_TRIES) setTimeout(() => image.isConnected && image.setAttribute("src", image.src), 2 ** tries * 500);
+  };
+}
 
 export async function mountBlocks(root) {
   mounted?.abort();
   mounted = new AbortController();
   const { signal } = mounted;
   const pictures = [...root.querySelectorAll(".picture")];
+  for (const picture of pictures) persist(picture.firstElementChild);
   const view = async (index, compare) => (await import("./viewer.js")).openViewer(root, pictures, index, compare);
   pictures.forEach((picture, index) => picture.addEventListener("click", () => view(index, false), { signal }));
 

@@ -29,7 +29,11 @@ def actions(number):
     """The second to fourth of every twenty are the same action."""
     steps = [n - n % 20 + 1 if n % 20 in (2, 3) else n for n in range(number)]
     return [
-        {"time": f"{n // 60:02}:{n % 60:02}", "kind": KINDS[step % 25 if step % 3 else step % 5], "text": f"page {step}."}
+        {
+            "time": f"{n // 60:02}:{n % 60:02}",
+            "kind": KINDS[step % 25 if step % 3 else step % 5],
+            "text": f"page {step}.",
+        }
         for n, step in enumerate(steps)
     ]
 

@@ -147,6 +147,8 @@ def test_one_two_and_nine_images_are_all_in_view_numbered_and_in_order(desk):
         for number, image in zip(numbers, loaded(page).all(), strict=True):
             expect(image).to_be_in_viewport(ratio=0.99)
             assert image.get_attribute("src").endswith(f"/images/{number}/")
+        # The next item's first image is dropped once.
+        page.route("**/images/1/", lambda route: route.abort(), times=1)
         desk.turn("1", "Enter")
 
 
@@ -168,7 +170,9 @@ def test_real_photos_zoom_and_pan_together_in_two_panes(desk):
     page.mouse.move(350, 430)
     page.mouse.up()
     desk.press("ArrowLeft")
-    assert panes.evaluate_all("panes => panes.map(p => p.style.transform)") == ["translate(130px, 30px) scale(2.25)"] * 2
+    assert (
+        panes.evaluate_all("panes => panes.map(p => p.style.transform)") == ["translate(130px, 30px) scale(2.25)"] * 2
+    )
     desk.press("Escape")
     assert desk.chosen() == []
     desk.turn("1", "Enter")
