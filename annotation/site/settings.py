@@ -117,6 +117,7 @@ ALLOWED_HOSTS = ["*"]
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [_package / "locale"]
 TIME_ZONE = "UTC"
 
 REST_FRAMEWORK = {
