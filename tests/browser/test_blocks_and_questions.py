@@ -30,8 +30,9 @@ def loaded(page, selector=".picture img"):
 def rows_in_view(page):
     return page.evaluate("""() => {
         const list = document.querySelector(".actions-list").getBoundingClientRect();
+        const bottom = Math.min(list.bottom, innerHeight);
         return [...document.querySelectorAll(".actions-list li")].map(row => row.getBoundingClientRect())
-            .filter(row => row.height && row.top >= list.top - 1 && row.bottom <= Math.min(list.bottom, innerHeight)).length;
+            .filter(row => row.height && row.top >= list.top - 1 && row.bottom <= bottom).length;
     }""")
 
 
