@@ -1,0 +1,86 @@
+"""Reads a chat completion. Servers answer 200 with all manner of things, so nothing here is taken on trust."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.errors import BadInput
+from annotation.protocol.values import quote, repeated
+
+_THINKING = re.compile(r"\A<think>.*?</think>\s*", re.DOTALL)
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Reply:
+    content: str
+    model: str = ""
+    """As the server names it, which may include a version."""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    problem: str = ""
+
+    def as_object(self) -> dict[str, Any]:
+        """Raises BadInput."""
+        if self.problem:
+            raise BadInput(self.problem)
+        text = _THINKING.sub("", self.content.strip())
+        if fenced := _FENCED.fullmatch(text):
+            text = fenced[1]
+        try:
+            value = json.loads(text, object_pairs_hook=_without_repeats)
+        except (ValueError, RecursionError):
+            raise BadInput("the reply is not valid JSON") from None
+        if not isinstance(value, dict):
+            raise BadInput("the reply is not a JSON object")
+        return value
+
+
+def read_reply(body: str) -> Reply:
+    data = _parsed(body)
+    choice = _at(data, "choices", 0)
+    if not isinstance(choice, dict):
+        return Reply(body, problem="the server's answer is not a chat completion")
+    content, model = _at(choice, "message", "content"), _at(data, "model")
+    content = content if isinstance(content, str) else ""
+    problem = "" if content.strip() else "the reply is empty"
+    if choice.get("finish_reason") == "length":
+        problem = "the reply was cut off at max_tokens"
+    tokens = [_at(data, "usage", key) for key in ("prompt_tokens", "completion_tokens")]
+    sent, received = (count if isinstance(count, int) and 0 <= count < 2**31 else 0 for count in tokens)
+    return Reply(content, storable(model, 200) if isinstance(model, str) else "", sent, received, problem)
+
+
+def error_message(body: str) -> str:
+    """vLLM, Ollama and llama.cpp each put it somewhere else."""
+    data = _parsed(body)
+    places = (_at(data, "error", "message"), _at(data, "message"), _at(data, "error"), body)
+    return storable(" ".join(next(text for text in places if isinstance(text, str)).split()), 300)
+
+
+def storable(text: str, limit: int) -> str:
+    """A server's text, made fit for a database."""
+    return text[:limit].replace("\0", "").encode(errors="replace").decode()
+
+
+def _parsed(body: str) -> Any:
+    try:
+        return json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if twice := repeated(key for key, _ in pairs):
+        raise BadInput(f"the reply has the key {quote(twice[0])} twice")
+    return dict(pairs)
