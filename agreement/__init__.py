@@ -3,6 +3,7 @@
 The names in `__all__` are Goldsmith's whole public Python API. The modules beneath them are internal.
 """
 
+from agreement.alternative import AlternativeAnnotatorTest, alternative_annotator_test
 from agreement.audits import Audit, audit
 from agreement.cohen import cohen_kappa
 from agreement.estimate import Estimate
@@ -14,9 +15,11 @@ from agreement.second_opinion import DawidSkene, dawid_skene
 from agreement.workers import worker_scores
 
 __all__ = [
+    "AlternativeAnnotatorTest",
     "Audit",
     "DawidSkene",
     "Estimate",
+    "alternative_annotator_test",
     "audit",
     "cohen_kappa",
     "dawid_skene",

@@ -49,8 +49,8 @@ def alternative_annotator_test(
 ) -> AlternativeAnnotatorTest:
     """Whether a model, which maps items to labels, can stand in for the people who voted.
 
-    `epsilon` is the lead that the model is granted for being cheaper: the paper advises 0.2 against experts, 0.15 against
-    skilled annotators and 0.1 against a crowd. With the variant `interval`, labels are numbers and nearer is better.
+    `epsilon` is the lead that the model is granted for being cheaper: the paper advises 0.2 against experts, 0.15
+    against skilled annotators and 0.1 against a crowd. With the variant `interval`, labels are numbers.
     """
     if not 0 <= epsilon < 1:
         raise ValueError(f"epsilon must be at least 0 and below 1; got {epsilon!r}")

@@ -173,7 +173,12 @@ class Labels(RunResource):
         """The run's labels that no later one has replaced."""
         return self.page(
             labels_made_by(self.run(slug, id)),
-            lambda row: {"item": row.item.key, "task": row.item.task.name, "answers": row.answers, "details": row.details},
+            lambda row: {
+                "item": row.item.key,
+                "task": row.item.task.name,
+                "answers": row.answers,
+                "details": row.details,
+            },
         )
 
 

@@ -31,6 +31,7 @@ COMMANDS = {
     "import": Entry("projects.import_", "Import items, votes or labels."),
     "agreement": Entry("agreement.agreement", "Print the agreement report of a project or a votes file.", django=False),
     "label": Entry("labelling.label", "Have a model answer the items."),
+    "panel": Entry("labelling.panel", "Combine several models' labels by majority."),
     "release": Entry("projects.release", "Freeze gold, votes and figures."),
     "export": Entry("exporting.export", "Write a release in a benchmark format."),
     "score": Entry("scoring.score", "Score a model's predictions on a release."),

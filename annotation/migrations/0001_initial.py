@@ -194,6 +194,48 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Job",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.CharField(default=annotation.models.fields.random_id, max_length=20, unique=True)),
+                ("kind", models.CharField(max_length=20)),
+                ("params", annotation.models.fields.JSONText(default=dict)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("queued", "Queued"), ("running", "Running"), ("done", "Done"), ("failed", "Failed")],
+                        default="queued",
+                        max_length=7,
+                    ),
+                ),
+                ("progress", models.FloatField(default=0)),
+                ("result", annotation.models.fields.JSONText(null=True)),
+                ("error", models.TextField(blank=True)),
+                ("errors", annotation.models.fields.JSONText(default=list)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "touched_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, help_text="Last published if queued, heartbeat if running"
+                    ),
+                ),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="jobs", to="annotation.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Member",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -305,6 +347,60 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="ModelRun",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("source", models.CharField(help_text="The name that its labels go by", max_length=200)),
+                ("settings", annotation.models.fields.JSONText()),
+                ("protocol_version", models.PositiveIntegerField()),
+                (
+                    "instructions",
+                    annotation.models.fields.JSONText(default=dict, help_text="The system message, by task"),
+                ),
+                ("stopped", models.BooleanField(default=False)),
+                (
+                    "labelled",
+                    models.PositiveIntegerField(default=0, help_text="Labels written; also tells a stale report"),
+                ),
+                ("failed", models.PositiveIntegerField(default=0)),
+                ("prompt_tokens", models.BigIntegerField(default=0)),
+                ("completion_tokens", models.BigIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="model_run", to="annotation.job"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="model_runs", to="annotation.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ModelFailure",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("problem", models.TextField()),
+                ("reply", models.TextField(blank=True)),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="model_failures", to="annotation.item"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="failures", to="annotation.modelrun"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Payout",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -326,48 +422,6 @@ class Migration(migrations.Migration):
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="payouts", to="annotation.project"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Job",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("uid", models.CharField(default=annotation.models.fields.random_id, max_length=20, unique=True)),
-                ("kind", models.CharField(max_length=20)),
-                ("params", annotation.models.fields.JSONText(default=dict)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[("queued", "Queued"), ("running", "Running"), ("done", "Done"), ("failed", "Failed")],
-                        default="queued",
-                        max_length=7,
-                    ),
-                ),
-                ("progress", models.FloatField(default=0)),
-                ("result", annotation.models.fields.JSONText(null=True)),
-                ("error", models.TextField(blank=True)),
-                ("errors", annotation.models.fields.JSONText(default=list)),
-                ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "touched_at",
-                    models.DateTimeField(
-                        default=django.utils.timezone.now, help_text="Last published if queued, heartbeat if running"
-                    ),
-                ),
-                ("finished_at", models.DateTimeField(null=True)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="jobs", to="annotation.project"
                     ),
                 ),
             ],
@@ -421,6 +475,24 @@ class Migration(migrations.Migration):
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="events", to="annotation.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Endpoint",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=60)),
+                ("url", models.CharField(max_length=500)),
+                (
+                    "key_variable",
+                    models.CharField(blank=True, help_text="The name of an environment variable", max_length=100),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="endpoints", to="annotation.project"
                     ),
                 ),
             ],
@@ -799,6 +871,10 @@ class Migration(migrations.Migration):
                         help_text="How it was made, where Goldsmith called the model", null=True
                     ),
                 ),
+                (
+                    "contested",
+                    models.BooleanField(db_default=False, help_text="The members of a panel did not all agree"),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "item",
@@ -807,6 +883,16 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="model_labels",
                         to="annotation.item",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        help_text="Null if imported",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="annotation.modelrun",
                     ),
                 ),
             ],
@@ -878,6 +964,10 @@ class Migration(migrations.Migration):
                 condition=models.Q(("uses", None), ("used__lte", models.F("uses")), _connector="OR"),
                 name="uses_not_exceeded",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="endpoint",
+            constraint=models.UniqueConstraint(fields=("project", "name"), name="one_endpoint_per_name"),
         ),
         migrations.AddConstraint(
             model_name="protocolversion",

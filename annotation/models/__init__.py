@@ -3,6 +3,7 @@
 from annotation.models.counts import Count
 from annotation.models.items import Flag, Import, Item, ModelLabel
 from annotation.models.jobs import Job, Report
+from annotation.models.labelling import Endpoint, ModelFailure, ModelRun
 from annotation.models.payouts import Payout, PayoutLine
 from annotation.models.people import Attempts, Consent, Invitation, Member, Role, Secret, User
 from annotation.models.projects import Event, Project, ProtocolVersion, TaskRow
@@ -13,6 +14,7 @@ __all__ = [
     "Attempts",
     "Consent",
     "Count",
+    "Endpoint",
     "Event",
     "Flag",
     "Import",
@@ -21,7 +23,9 @@ __all__ = [
     "Job",
     "Lease",
     "Member",
+    "ModelFailure",
     "ModelLabel",
+    "ModelRun",
     "Payout",
     "PayoutLine",
     "Project",

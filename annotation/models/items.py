@@ -75,6 +75,8 @@ class ModelLabel(models.Model):
     source = models.CharField(max_length=200)
     answers = JSONText()
     details = JSONText(null=True, help_text="How it was made, where Goldsmith called the model")
+    run = models.ForeignKey("ModelRun", models.PROTECT, null=True, related_name="+", help_text="Null if imported")
+    contested = models.BooleanField(db_default=False, help_text="The members of a panel did not all agree")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

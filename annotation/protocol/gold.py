@@ -99,10 +99,10 @@ def suggest(task: Task, item: ItemRecord) -> Answers | None:
     crowd = item.rounds.get(CROWD)
     if crowd is None or (decision := decide_round(task, crowd, item.fields)).state != DECIDED:
         return None
-    return {q.id: _as_answer(q, decision.answers[q.id], answers_to(q.id, crowd), item.fields) for q in task.required}
+    return {q.id: as_answer(q, decision.answers[q.id], answers_to(q.id, crowd), item.fields) for q in task.required}
 
 
-def _as_answer(question: Question, gold: Answer, given: list[Answer], fields: Fields) -> Answer:
+def as_answer(question: Question, gold: Answer, given: list[Answer], fields: Fields) -> Answer:
     """Gold names classes and an answer names options: take the commonest vote that counts as the gold."""
     alike = [answer for answer in given if question.as_gold(answer, fields) == gold]
     if alike or not isinstance(question, OptionsQuestion):

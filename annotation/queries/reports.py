@@ -24,7 +24,8 @@ def stamp(project: Project) -> int:
     Each vote counts on its member's row, which it locks anyway, so voters never queue on a shared counter.
     """
     votes = project.members.aggregate(total=Sum("writes", default=0))["total"]
-    return votes + project.events.filter(moves_figures=True).count()
+    labels = project.model_runs.aggregate(total=Sum("labelled", default=0))["total"]
+    return votes + labels + project.events.filter(moves_figures=True).count()
 
 
 def latest_report(actor: Actor, project: Project) -> LatestReport:

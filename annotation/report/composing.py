@@ -15,6 +15,7 @@ from annotation.report.members import pair_rows, worker_rows
 from annotation.report.opinions import second_opinion
 from annotation.report.shape import Note, Part, QuestionDetail, Report
 from annotation.report.sheet import Sheet
+from annotation.report.stand_ins import add_stand_ins
 from annotation.report.views import views_of
 
 SKEWED_SHARE = 0.8
@@ -32,6 +33,7 @@ def compose(tasks: Sequence[CodedTask]) -> Report:
             sheet = Sheet(task, coded, views_of(coded, declared=task.declared))
             _add_notes(sheet)
             add_figures(sheet)
+            add_stand_ins(sheet)
             report["questions"].append(_detail(sheet))
             pairs = min(max(pair_room // len(sheet.views.whole.weights), _FEWEST_PAIRS), _MOST_PAIRS)
             for stage in filter(sheet.has_votes, _STAGES):

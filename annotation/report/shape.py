@@ -170,7 +170,7 @@ class QuestionDetail(TypedDict):
     audit: Audit
 
 
-NoteKind = Literal["skewed", "early_stop", "simulated", "capped", "audit", "own_options", "input"]
+NoteKind = Literal["skewed", "early_stop", "simulated", "capped", "audit", "own_options", "input", "stand_in"]
 
 
 class Note(TypedDict):

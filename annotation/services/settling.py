@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from annotation.models import Item, Project, Round, Ruling
+from annotation.models import Item, ModelLabel, Project, Round, Ruling
 from annotation.models.sql import Statement
 from annotation.protocol import Task
 from annotation.protocol.gold import COLLECTING, DISPUTED, choose_gold, decide_round, disagree, suggest, weakest_lead
@@ -95,9 +95,19 @@ def _settle(project: Project, ids: list[int]) -> None:
     round_updates.write()
     item_updates.write()
     if new_rounds:
+        _advance_contested(new_rounds, {pk: protocol.task[record.task].review.of for pk, record in found.items()})
         Round.objects.bulk_create(new_rounds)
     if vacant:
         vacate(vacant)
+
+
+def _advance_contested(reviews: list[Round], reviewed: dict[int, str]) -> None:
+    """Next in line are the items on which a panel has a majority, but is not of one mind."""
+    of_models = [row for row in reviews if reviewed[row.item_id] != CROWD and row.position >= 0]
+    labels = ModelLabel.objects.filter(item_id__in=[row.item_id for row in of_models], contested=True)
+    contested = set(labels.values_list("item_id", "source"))
+    for row in of_models:
+        row.position += _FRONT if (row.item_id, reviewed[row.item_id]) in contested else 0
 
 
 def _crowd_when_ruled(ids: list[int]) -> dict[int, Answers | None]:
@@ -134,8 +144,8 @@ def _keep_review_current(
     if present:
         cancel([rows.pop(REVIEW).pk])
     if suggestion is not None:
-        # A panel of models that split left a question unanswered, and such items are reviewed first.
-        position = item.position + (_FRONT if any(q.id not in suggestion for q in task.required) else 0)
+        # A panel of models with no majority left a question unanswered, and such items are reviewed first.
+        position = item.position + (2 * _FRONT if any(q.id not in suggestion for q in task.required) else 0)
         new_rounds.append(
             Round(
                 item_id=item.pk,

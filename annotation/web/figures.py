@@ -21,7 +21,7 @@ register = template.Library()
 register.filter(measure_name)
 register.filter(raters_name)
 
-SHARES = frozenset({"accuracy", "raw_agreement", "error_rate", "acceptance_rate"})
+SHARES = frozenset({"accuracy", "raw_agreement", "error_rate", "acceptance_rate", "winning_rate"})
 MINUS = "\N{MINUS SIGN}"
 _CHANCE_CORRECTED = frozenset({"fleiss_kappa", "cohen_kappa", "krippendorff_alpha", "gwet_ac1"})
 _KAPPA_START = -0.25

@@ -50,7 +50,9 @@ def test_it_equals_the_procedure_done_step_by_step_on_uneven_votes(variant):
     found = alternative_annotator_test(votes, model, epsilon=0.2, variant=variant)
     assert len(p_values) == 4
     assert found.p_values == pytest.approx(p_values)
-    assert (found.winning_rate.value, found.advantage_probability.value) == pytest.approx((won / 4, np.mean(advantages)))
+    assert (found.winning_rate.value, found.advantage_probability.value) == pytest.approx(
+        (won / 4, np.mean(advantages))
+    )
 
 
 @pytest.mark.parametrize(("items", "answer", "passed"), [(30, "x", True), (30, "y", False), (29, "x", None)])

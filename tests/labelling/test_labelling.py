@@ -56,7 +56,10 @@ def test_a_label_is_stored_with_how_it_was_made_and_is_no_vote(stand_in):
 
 
 def test_a_model_sees_what_a_worker_sees_and_nothing_else(stand_in):
-    show = [{"type": "text", "field": "text", "label": {"en": "Query", "zh": "查询"}}, {"type": "products", "field": "p"}]
+    show = [
+        {"type": "text", "field": "text", "label": {"en": "Query", "zh": "查询"}},
+        {"type": "products", "field": "p"},
+    ]
     study = Study(show=show, crowd={"qualification": {}, "checks": {}})
     products = [{"title": "Kettle", "images": ["SECRET.png", "b.png"], "rank": "SECRET"}]
     bundle = io.BytesIO()

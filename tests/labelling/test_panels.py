@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.errors import BadInput, Conflict
-from annotation.formats.release.verifying import verify
+from annotation.formats.release.verifying import verify_release
 from tests.labelling.running import label, labels, panel
 from tests.studies import Study
 
@@ -41,12 +41,15 @@ def test_a_split_is_never_gold_and_goes_to_review_even_outside_the_sample():
     panel(study, "all", *"abc")
     assert study.statuses() == {"i0": "decided", "i1": "collecting"}
     study.work(study.join("expert"), "D")
-    assert verify(study.release()) == []
+    assert verify_release(study.release()) == []
 
 
 def test_a_majority_is_taken_after_counts_as_and_label_by_label():
     graded = [{"id": "sure", "counts_as": "yes"}, {"id": "likely", "counts_as": "yes"}, "no"]
-    questions = [{"id": "buy", "type": "scale", "options": graded}, {"id": "why", "type": "multi_choice", "options": list("xyz")}]
+    questions = [
+        {"id": "buy", "type": "scale", "options": graded},
+        {"id": "why", "type": "multi_choice", "options": list("xyz")},
+    ]
     study = Study(items=1, questions=questions)
     for source, buy, why in (("a", "sure", "x|y"), ("b", "likely", "y|z"), ("c", "no", "x")):
         study.load([{"item": "i0", "buy": buy, "why": why}], kind="model", source=source)
@@ -72,7 +75,12 @@ def test_a_panel_that_makes_no_sense_is_refused():
     study = Study(items=1)
     load_members(study, {"i0": "AAB"})
     panel(study, "pair", "a", "b")
-    for members, why in ((["a"], "from 2"), (["a", "a"], "different"), (["a", "z"], '"z"'), (["c", "pair"], "of a panel")):
+    for members, why in (
+        (["a"], "from 2"),
+        (["a", "a"], "different"),
+        (["a", "z"], '"z"'),
+        (["c", "pair"], "of a panel"),
+    ):
         with pytest.raises(BadInput, match=why):
             panel(study, "all", *members)
     with pytest.raises(Conflict, match="already named"):

@@ -90,13 +90,17 @@ class Client:
             rationale = storable(rationale, _KEPT_CHARACTERS) if isinstance(rationale, str) else ""
             return replace(spent, value=validate(given), rationale=rationale)
         except BadInput as error:
-            return replace(spent, problem=storable(error.detail, 1000), reply=storable(reply.content, 2000) or "(empty)")
+            return replace(
+                spent, problem=storable(error.detail, 1000), reply=storable(reply.content, 2000) or "(empty)"
+            )
 
     def _post(self, prompt: Prompt) -> Reply:
         import openai
 
         try:
-            return read_reply(self._hide_key(self._library.post("/chat/completions", cast_to=str, body=self._body(prompt))))
+            return read_reply(
+                self._hide_key(self._library.post("/chat/completions", cast_to=str, body=self._body(prompt)))
+            )
         except openai.APIStatusError as error:
             raise self._refused(error.status_code, error.response.text) from None
         except openai.APIConnectionError as error:

@@ -115,7 +115,11 @@ class _Labeller:
             return Q()
         way = identity(self.settings), self.settings["rationale"], self.row.protocol_version
         runs = self.project.model_runs.filter(source=self.row.source)
-        return Q(run__in=[r.pk for r in runs if (identity(r.settings), r.settings.get("rationale"), r.protocol_version) == way])
+        return Q(
+            run__in=[
+                r.pk for r in runs if (identity(r.settings), r.settings.get("rationale"), r.protocol_version) == way
+            ]
+        )
 
     def _standing(self) -> QuerySet[Item]:
         tasks = self.project.tasks.filter(name__in=self.row.instructions)

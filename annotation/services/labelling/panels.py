@@ -104,7 +104,11 @@ def _combine_chunk(project: Project, row: ModelRun, ids: list[int]) -> Counter[s
         for_review += [item.pk] if unsent else []
         new = ModelLabel(item=item, answers=verdict.answers, contested=verdict.contested, details={"members": own})
         before = old.get(item.pk)
-        if unsent or not before or (before.run_id, before.answers, before.details) != (row.pk, new.answers, new.details):
+        if (
+            unsent
+            or not before
+            or (before.run_id, before.answers, before.details) != (row.pk, new.answers, new.details)
+        ):
             labels.append(new)
     Item.objects.filter(pk__in=for_review).update(review=Item.Review.HAND)
     put_labels(project, row, labels)

@@ -105,7 +105,9 @@ def identity(settings: dict[str, Any]) -> dict[str, Any]:
 def check_same_labeller(project: Project, source: str, settings: dict[str, Any], tasks: list[str]) -> None:
     """A figure about `source` must be about one labeller."""
     advice = 'Give these labels another name, or ask to "replace" the old ones.'
-    made_by = set(labels_of(project, source).filter(item__task__name__in=tasks).values_list("run", flat=True).distinct())
+    made_by = set(
+        labels_of(project, source).filter(item__task__name__in=tasks).values_list("run", flat=True).distinct()
+    )
     if None in made_by:
         raise Conflict(f"There are imported labels named {quote(source)}. {advice}")
     for earlier in project.model_runs.filter(pk__in=made_by):
