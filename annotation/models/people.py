@@ -3,6 +3,7 @@
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Lower
 from django.utils import timezone
 
 from annotation.models.fields import JSONText, pseudonym, random_id
@@ -117,7 +118,7 @@ class Member(models.Model):
                 fields=["project", "role", "name"], condition=Q(user=None), name="one_imported_name"
             ),
             models.UniqueConstraint(
-                fields=["project", "platform_id"], condition=~Q(platform_id=""), name="a_platform_id_joins_once"
+                "project", Lower("platform_id"), condition=~Q(platform_id=""), name="a_platform_id_joins_once"
             ),
         ]
 

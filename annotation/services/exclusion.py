@@ -16,6 +16,12 @@ from annotation.services.settling import settle
 from annotation.services.texts import typed
 
 
+def start_preview(actor: Actor, member: Member) -> Job:
+    """What excluding them would do to kappa, gold and cost. See `previewing`."""
+    require(actor, Action.MANAGE, member.project)
+    return start_job(actor, member.project, "preview", member=member.uid)
+
+
 def start_exclusion(actor: Actor, member: Member, reason: str = "") -> Job:
     require(actor, Action.MANAGE, member.project)
     return start_job(actor, member.project, "exclude", member=member.uid, reason=typed(reason, "reason"))

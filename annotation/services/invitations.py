@@ -1,12 +1,14 @@
 """Invitations, and joining by one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import F, Q
+from django.utils.translation import gettext as _
 
 from annotation.access import Action, Actor, require
 from annotation.errors import BadInput, Conflict, NotFound
@@ -17,11 +19,14 @@ from annotation.queries.identity import digest
 from annotation.queries.members import find_invitation
 from annotation.services.accounts import check_expiry, issue, new_code
 from annotation.services.audit import record
+from annotation.services.consenting import record_consent
 from annotation.services.locks import check_not_archived, lock_member
 from annotation.services.seats import give_up
 from annotation.services.texts import NAME, typed
 
 LARGEST_BATCH = 1000
+# An id goes into payment files as it is, so it can hold nothing that a CSV reader or a spreadsheet would act on.
+_PLATFORM_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}")
 
 
 @dataclass(frozen=True)
@@ -83,17 +88,32 @@ def revoke(actor: Actor, project: Project, uid: str) -> None:
         record(actor, project, "invitation_revoked", invitation=uid)
 
 
-def join(code: str, name: str = "", actor: Actor | None = None, *, simulated: bool = False) -> Joined:
-    """Make a new member. A name is only for display; someone who is signed in, given as `actor`, stays who they are."""
+def join(
+    code: str,
+    name: str = "",
+    actor: Actor | None = None,
+    *,
+    simulated: bool = False,
+    platform_id: str = "",
+    consent: int | None = None,
+) -> Joined:
+    """Make a new member. A name is only for display; someone who is signed in, given as `actor`, stays who they are.
+
+    `consent` is the version of the protocol whose consent text they agreed to.
+    """
     invitation = find_invitation(code)
     project, name = invitation.project, typed(name, "name", NAME).strip()
     check_not_archived(project)
     if actor and actor.is_admin:
         raise Conflict("An admin already manages every project, and never votes. Sign out to join as someone else.")
+    if platform_id:
+        check_platform_id(invitation, platform_id)
     with transaction.atomic():
         if actor and actor.user:
             user = User.objects.select_for_update(no_key=True).get(pk=actor.user.pk)
             if known := project.members.filter(user=user).first():
+                if platform_id and platform_id.lower() != known.platform_id.lower():
+                    raise Conflict(_("This browser has joined under another id. Sign out to join as someone new."))
                 return Joined(_rejoin(actor, lock_member(known), invitation), actor, None)
         else:
             user = User.objects.create(name=name, password="!")
@@ -108,8 +128,34 @@ def join(code: str, name: str = "", actor: Actor | None = None, *, simulated: bo
             tasks=invitation.tasks,
             simulated=simulated,
         )
+        if platform_id:
+            _claim(member, platform_id)
+        if consent is not None:
+            record_consent(member, project, consent)
         scope = None if actor.scope is None else actor.scope | {project.pk}
         return Joined(member, Actor(user, scope), issue(user, Secret.Kind.RETURN, project))
+
+
+def check_platform_id(invitation: Invitation, platform_id: str) -> None:
+    if invitation.project.protocol.platform is None or invitation.role != Role.WORKER:
+        raise BadInput('Only a worker in a project with the protocol key "platform" has a platform id.')
+    if not _PLATFORM_ID.fullmatch(platform_id):
+        raise BadInput(_("%(id)s is not a participant id. Copy yours from the platform.") % {"id": quote(platform_id)})
+
+
+def _claim(member: Member, platform_id: str) -> None:
+    """Anyone can type an id, so it never signs anyone in: a second arrival is refused, whoever makes it."""
+    member.platform_id = platform_id
+    try:
+        with transaction.atomic():
+            member.save(update_fields=["platform_id"])
+    except IntegrityError:
+        raise Conflict(
+            _(
+                "This id has already joined. Go on in the browser that you started in, open your private return link, "
+                "or ask the researcher for a new one."
+            )
+        ) from None
 
 
 def token_for(member: Member) -> str:
@@ -139,6 +185,8 @@ def _rejoin(actor: Actor, member: Member, invitation: Invitation) -> Member:
         raise Conflict(f"You are already in this project as {member.role}. Sign out to join as someone else.")
     if (member.role, member.tasks) != (invitation.role, tasks):
         _use(invitation)
+        if member.role == Role.WORKER != invitation.role:
+            member.answered_as_worker = member.answered
         member.role, member.tasks = invitation.role, tasks
-        member.save(update_fields=["role", "tasks"])
+        member.save(update_fields=["role", "tasks", "answered_as_worker"])
     return member

@@ -63,7 +63,8 @@ def request_report(actor: Actor, project: Project) -> Job:
             with transaction.atomic():
                 return start_job(actor, project, "report")
         except IntegrityError:
-            continue
+            if not Project.objects.filter(pk=project.pk).exists():
+                raise
 
 
 def publish(uid: str) -> None:

@@ -17,7 +17,8 @@ from annotation.protocol.stages import CROWD, EXPERT, REVIEW
 from annotation.queries.projects import task_rows
 from annotation.queries.worksheet import find_lease
 from annotation.services import screening
-from annotation.services.gates import shut_out
+from annotation.services.endings import note_no_work
+from annotation.services.gates import LIMIT_REACHED, over_limit, shut_out
 from annotation.services.locks import lock_member
 from annotation.services.seats import Queue, Seat, unseen
 from annotation.services.texts import typed
@@ -44,6 +45,8 @@ def take_next(actor: Actor, project: Project) -> Lease | NoWork:
             found = _offer(member, project)
             if isinstance(found, Lease):
                 _SAVE_PLACE.run(to_json(member.place), member.pk)
+            elif found:
+                note_no_work(member, project, found.reason)
         if found is not None:
             return found
         # Every open seat is locked by a request that is about to end. Waiting with no lock held cannot deadlock.
@@ -80,6 +83,8 @@ def _offer(member: Member, project: Project) -> Lease | NoWork | None:
     rows = {name: row for name, row in task_rows(project).items() if not member.tasks or name in member.tasks}
     if held := _resume(member, project):
         return held
+    if over_limit(member, project):
+        return NoWork(LIMIT_REACHED)
     if screening.must_qualify(member, project):
         if item := screening.next_qualification_item(member, project):
             return _lease(member, project, rows[item.task.name], screening.QUALIFICATION, item.pk)

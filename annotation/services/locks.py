@@ -16,8 +16,12 @@ _MEMBER = Statement("SELECT {m} FROM annotation_member m WHERE id = %s [[FOR NO 
 
 def lock_project(project: Project) -> None:
     """Also brings `project` up to date. An archived project does not change."""
-    project.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
+    lock_even_if_archived(project)
     check_not_archived(project)
+
+
+def lock_even_if_archived(project: Project) -> None:
+    project.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
 
 
 def check_not_archived(project: Project) -> None:

@@ -10,6 +10,7 @@ from annotation.protocol.edits import refusals
 from annotation.protocol.values import quote
 from annotation.services.audit import record
 from annotation.services.locks import lock_project
+from annotation.services.pilot import place_horizons
 from annotation.services.refitting import refit_items
 
 
@@ -46,6 +47,7 @@ def edit_protocol(actor: Actor, project: Project, text: str) -> None:
                 project.save(update_fields=["source", "version"])
                 _store_version(project)
                 refit_items(project, old)
+                place_horizons(project)
         except Conflict:
             project.refresh_from_db()
             raise

@@ -32,6 +32,8 @@ KINDS = {
     "import": Kind("annotation.services.imports.job.run_import", "change"),
     "exclude": Kind("annotation.services.exclusion.exclude", "change"),
     "reinstate": Kind("annotation.services.exclusion.reinstate", "change"),
+    "copy": Kind("annotation.services.copying.copy", "change"),
+    "preview": Kind("annotation.services.previewing.preview_exclusion", "preview"),
     "release": Kind("annotation.services.freezing.freeze", "change"),
     "report": Kind("annotation.services.reporting.compute_report", "report"),
     "export": Kind("annotation.services.exporting.run_export"),

@@ -15,6 +15,7 @@ from annotation.queries.chunks import SIZE, chunks
 from annotation.queries.projects import real_items, task_rows
 from annotation.services.bulk import Updates, insert_selected
 from annotation.services.locks import lock_items
+from annotation.services.pilot import place_horizons
 from annotation.services.seats import cancel, reset_marks
 from annotation.services.settling import settle
 
@@ -39,6 +40,7 @@ def select(project: Project, tasks: Collection[str]) -> None:
             touched |= open_rounds(protocol, row, CROWD, standing)
         touched |= open_rounds(protocol, row, EXPERT, for_experts)
     settle(project, sorted(touched))
+    place_horizons(project)
     reset_marks(project.tasks.filter(name__in=tasks))
 
 
