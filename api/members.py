@@ -37,6 +37,7 @@ class InviteShape(Shape):
 
 class JoinBody(Body):
     name = optional_text()
+    platform_id = optional_text()
 
 
 class ReturnShape(Shape):
@@ -105,7 +106,7 @@ class Join(Resource):
     def post(self, request: Request, code: str) -> Response:
         """Become a new member. With a token, its owner joins and keeps their identity."""
         known = request.auth if isinstance(request.auth, Actor) and not request.auth.is_admin else None
-        joined = join(code, self.read(JoinBody).get("name", ""), known)
+        joined = join(code, actor=known, **self.read(JoinBody))
         member = joined.member
         reply = {"member": member.uid, "project": member.project.slug, "token": token_for(member), "return_url": None}
         if joined.return_code:

@@ -65,7 +65,9 @@ def _need(task: Task, row: TaskRow) -> _Need:
     known = row.items.filter(kind__in=(Item.Kind.CHECK, Item.Kind.QUALIFICATION)).aggregate(
         checks=Count("id", filter=Q(kind=Item.Kind.CHECK)), tests=Count("id", filter=Q(kind=Item.Kind.QUALIFICATION))
     )
-    return _Need(task, votes["least"], votes["most"], known["checks"], known["tests"] if task.crowd.qualification else 0)
+    return _Need(
+        task, votes["least"], votes["most"], known["checks"], known["tests"] if task.crowd.qualification else 0
+    )
 
 
 def _forecast(project: Project, needs: list[_Need], votes: list[int]) -> Forecast:

@@ -138,7 +138,9 @@ def better_offer(actor: Actor, project: Project) -> tuple[int, Pay] | None:
     """An earlier version that promised more than the current one, and under which somebody may have worked."""
     require(actor, Action.MANAGE, project)
     now = project.protocol.pay or Pay()
-    for number, source in project.versions.filter(source__contains="pay").order_by("-number").values_list("number", "source")[:20]:
+    for number, source in (
+        project.versions.filter(source__contains="pay").order_by("-number").values_list("number", "source")[:20]
+    ):
         then = load(source).pay
         if then and (then.per_vote > now.per_vote or then.base > now.base):
             votes = Vote.objects.filter(member__project=project, protocol_version=number, lease__isnull=False)

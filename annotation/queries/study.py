@@ -23,7 +23,10 @@ def study_facts(project: Project) -> dict[str, Any]:
         "excluded_members": project.members.filter(status=Member.Status.EXCLUDED).count(),
         "imports": [{"kind": row.kind} | {key: row.summary.get(key) for key in kept} for row in imports],
         "exclusion": _exclusion(project),
-        "redone": Vote.objects.filter(member__project=project, state=Vote.State.REDONE).values("item").distinct().count(),
+        "redone": Vote.objects.filter(member__project=project, state=Vote.State.REDONE)
+        .values("item")
+        .distinct()
+        .count(),
         "early_stop": [name for name, task in project.protocol.task.items() if task.crowd.early_stop],
         "workers": _workers(project),
         "consent": _consent(project),
