@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.db.models.functions.text
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
@@ -943,8 +944,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="member",
             constraint=models.UniqueConstraint(
+                models.F("project"),
+                django.db.models.functions.text.Lower("platform_id"),
                 condition=models.Q(("platform_id", ""), _negated=True),
-                fields=("project", "platform_id"),
                 name="a_platform_id_joins_once",
             ),
         ),
