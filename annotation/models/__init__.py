@@ -9,6 +9,7 @@ from annotation.models.people import Attempts, Consent, Invitation, Member, Role
 from annotation.models.projects import Event, Project, ProtocolVersion, TaskRow
 from annotation.models.releases import Release
 from annotation.models.rounds import Lease, Round, Ruling, Vote
+from annotation.models.submissions import Leaderboard, Submission
 
 __all__ = [
     "Attempts",
@@ -21,6 +22,7 @@ __all__ = [
     "Invitation",
     "Item",
     "Job",
+    "Leaderboard",
     "Lease",
     "Member",
     "ModelFailure",
@@ -36,6 +38,7 @@ __all__ = [
     "Round",
     "Ruling",
     "Secret",
+    "Submission",
     "TaskRow",
     "User",
     "Vote",

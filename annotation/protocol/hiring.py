@@ -53,3 +53,4 @@ class Limits(Section):
     per_worker: int | None = Field(default=None, ge=1, le=10**9)
     budget: Money | None = None
     pilot: int | None = Field(default=None, ge=1, le=10**9)
+    submissions_per_day: int = Field(default=5, ge=1, le=10**6)

@@ -1,0 +1,80 @@
+"""Precision, recall and F1, for single labels and for sets of them.
+
+F1 is 2 * hits / (predicted + actual). Macro-F1 is its mean over the labels that are true or predicted at least once,
+as in scikit-learn. No prediction is a miss of the true label, and not a label of its own.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from agreement.estimate import Estimate, undefined
+from agreement.proportion import effective_size, exact_bounds
+from agreement.resamples import Resamples, ratio
+from agreement.scores import Score
+from agreement.votes import NO_LABEL, Flags, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Mentions:
+    """One entry for each label of each answer that is predicted, actual or both."""
+
+    item: Ints
+    label: Ints
+    predicted: Flags
+    actual: Flags
+
+    @classmethod
+    def of_single_labels(cls, items: Ints, truth: Ints, given: Ints) -> "Mentions":
+        stray = (given != truth) & (given != NO_LABEL)
+        return cls(
+            np.concatenate([items, items[stray]]),
+            np.concatenate([truth, given[stray]]),
+            np.concatenate([given == truth, stray[stray]]),
+            np.arange(len(items) + stray.sum()) < len(items),
+        )
+
+    def where(self, keep: Flags) -> "Mentions":
+        return Mentions(self.item[keep], self.label[keep], self.predicted[keep], self.actual[keep])
+
+    @property
+    def top(self) -> Floats:
+        return 2.0 * (self.predicted & self.actual)
+
+    @property
+    def bottom(self) -> Floats:
+        return self.predicted.astype(float) + self.actual
+
+
+def micro_f1(resamples: Resamples, mentions: Mentions) -> Score:
+    top, bottom = (resamples.totals(mentions.item, amounts)[0] for amounts in (mentions.top, mentions.bottom))
+    return _score(resamples, mentions, ratio(top, bottom))
+
+
+def macro_f1(resamples: Resamples, mentions: Mentions) -> Score:
+    top, bottom = (resamples.totals(mentions.item, a, mentions.label) for a in (mentions.top, mentions.bottom))
+    return _score(resamples, mentions, ratio(np.nansum(ratio(top, bottom), axis=0), (bottom > 0).sum(axis=0)))
+
+
+def precision(resamples: Resamples, mentions: Mentions) -> Estimate:
+    """From one label's mentions."""
+    return _share_of_hits(resamples, mentions.where(mentions.predicted), "The label was never predicted")
+
+
+def recall(resamples: Resamples, mentions: Mentions) -> Estimate:
+    """From one label's mentions."""
+    return _share_of_hits(resamples, mentions.where(mentions.actual), "No item has this label")
+
+
+def _share_of_hits(resamples: Resamples, mentions: Mentions, if_empty: str) -> Estimate:
+    hits = mentions.predicted & mentions.actual
+    if len(hits) == 0:
+        return undefined(if_empty)
+    share, size = float(hits.mean()), effective_size(hits, resamples.groups[mentions.item])
+    return Estimate(share, *exact_bounds(share, size), len(np.unique(mentions.item)))
+
+
+def _score(resamples: Resamples, mentions: Mentions, draws: Floats) -> Score:
+    items, place = np.unique(mentions.item, return_inverse=True)
+    marks = np.bincount(place, mentions.top) / np.bincount(place, mentions.bottom)
+    return Score(draws, items, resamples.groups[items], marks)

@@ -1,0 +1,73 @@
+"""Scores for models' single labels, from the same frame as every other measure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from agreement.estimate import Estimate
+from agreement.f1 import Mentions, macro_f1
+from agreement.frames import Frame, code, is_missing
+from agreement.paired import Comparison, compare_all, smallest_detectable
+from agreement.resamples import Resamples
+from agreement.scores import mean_score
+from agreement.ties import ranks
+from agreement.votes import NO_LABEL
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    """`scores` has the best model first. A model's rank is one more than the number that are significantly better."""
+
+    scores: dict[Any, Estimate]
+    ranks: dict[Any, int]
+    comparisons: list[Comparison]
+    smallest_detectable: float | None
+
+
+def score_models(
+    predictions: Frame,
+    truth: Mapping[Any, Any],
+    *,
+    measure: Literal["accuracy", "macro_f1"] = "accuracy",
+    groups: Mapping[Any, Any] | None = None,
+) -> Scoreboard:
+    """Scores each `worker` of the frame, which is a model, on every item of `truth`. No prediction counts as wrong.
+
+    Where items share a source, `groups` maps each to it, and intervals and tests treat a group as one draw.
+    """
+    if measure not in ("accuracy", "macro_f1"):
+        raise ValueError(f"measure must be accuracy or macro_f1; got {measure!r}")
+    coded, truth = code(predictions), dict(truth)
+    if predictions.empty or not truth:
+        raise ValueError("there must be at least one prediction and one item in truth")
+    if unlabelled := [item for item in (*coded.items, *truth) if is_missing(truth.get(item))]:
+        raise ValueError(f"item {unlabelled[0]!r} has no label in truth")
+    if groups is not None and (lost := [item for item in truth if item not in groups]):
+        raise ValueError(f"item {lost[0]!r} is in truth but not in groups")
+    places = {item: place for place, item in enumerate(truth)}
+    labels = {label: place for place, label in enumerate(coded.labels)}
+    sources: dict[Any, int] = {}
+    actual = np.array([labels.setdefault(label, len(labels)) for label in truth.values()])
+    resamples = Resamples(
+        np.array([sources.setdefault(i if groups is None else groups[i], len(sources)) for i in truth])
+    )
+    items, place_of = np.arange(len(truth)), np.array([places[item] for item in coded.items], dtype=np.intp)
+    scores = {}
+    for model in predictions["worker"].dropna().unique().tolist():
+        own = coded.votes.where(coded.votes.worker == (coded.workers.index(model) if model in coded.workers else -1))
+        given = np.full(len(truth), NO_LABEL)
+        given[place_of[own.item]] = own.label
+        if measure == "accuracy":
+            scores[model] = mean_score(resamples, items, (given == actual).astype(float))
+        else:
+            scores[model] = macro_f1(resamples, Mentions.of_single_labels(items, actual, given))
+    scores = dict(sorted(scores.items(), key=lambda entry: -entry[1].value))
+    comparisons = compare_all(scores)
+    return Scoreboard(
+        {model: score.estimate() for model, score in scores.items()},
+        ranks(list(scores), comparisons),
+        comparisons,
+        smallest_detectable(list(scores.values())),
+    )

@@ -1,0 +1,128 @@
+"""What chance, the commonest label and one person score."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+import numpy as np
+
+from agreement.ndcg import expected_ndcg
+from agreement.resamples import Resamples
+from agreement.scores import Score, expected_score, mean_score
+from agreement.votes import Flags
+from annotation.protocol.questions import Grid, MultiChoice, OptionsQuestion, Question
+from annotation.protocol.stages import CROWD, EXPERT
+from annotation.protocol.values import Answer
+from annotation.scoring.cases import Case
+from annotation.scoring.marking import Attempt, Marks, Scores, mark, measures_of
+from annotation.scoring.shape import ACCURACY, GOLD, MACRO_F1, MICRO_F1, NDCG, OTHERS, Measure
+
+
+@dataclass(frozen=True)
+class Chance:
+    """A guesser who picks any class with equal chance, or tosses a coin for each label of a set.
+
+    Its F1 is that of its expected counts.
+    """
+
+    question: Question
+    cases: Sequence[Case]
+
+    def scores(self, resamples: Resamples, measures: Sequence[Measure], within: Flags | None = None) -> Scores:
+        question = self.question
+        if not isinstance(question, OptionsQuestion):
+            return dict.fromkeys(measures, "An open answer cannot be guessed")
+        cases = [case for case in self.cases if within is None or within[case.place]]
+        fixed = None if question.options_field else tuple(question.classes({}))
+        kinds = Counter((fixed or tuple(question.classes(c.fields)), _labels(question, c)) for c in cases)
+        items = np.array([case.place for case in cases], dtype=np.intp)
+        return {measure: expected_score(items, self._expected(measure, kinds)) for measure in measures}
+
+    def _expected(self, measure: Measure, kinds: Counter[tuple[tuple[str, ...], tuple[str, ...]]]) -> float:
+        """`kinds` counts the items by the classes on offer and the true labels."""
+        is_set = isinstance(self.question, MultiChoice)
+        if measure not in (MACRO_F1, MICRO_F1):
+            if measure.name == NDCG:
+                each = [expected_ndcg(len(classes), len(true), int(measure.variant or 0)) for classes, true in kinds]
+            else:
+                each = [
+                    0.5 ** len(classes) if is_set and measure == ACCURACY else 1 / len(classes) for classes, _ in kinds
+                ]
+            return each[0] if len(set(each)) == 1 else fmean(each, list(kinds.values()))
+        top: dict[str, float] = {}
+        bottom: dict[str, float] = {}
+        for (classes, true), count in kinds.items():
+            chance, guesses = (0.5, 1) if is_set else (1 / len(classes), len(true))
+            for label in classes:
+                top[label] = top.get(label, 0) + 2 * count * chance * true.count(label)
+                bottom[label] = bottom.get(label, 0) + count * (chance * guesses + true.count(label))
+        if measure == MICRO_F1:
+            return sum(top.values()) / sum(bottom.values())
+        return fmean(top[label] / bottom[label] for label in top)
+
+
+def majority(question: Question, cases: Sequence[Case]) -> Marks:
+    """Always the commonest gold label of these cases."""
+    golds = [case.gold[question.id] for case in cases]
+    answer: Answer
+    if isinstance(question, MultiChoice):
+        ranking = _by_frequency(label for gold in golds for label in gold["labels"])
+        answer = {"labels": ranking[:1], "primary": _by_frequency(g["primary"] for g in golds)[0], "ranking": ranking}
+    elif isinstance(question, Grid):
+        answer = {row: _by_frequency(gold[row] for gold in golds)[0] for row in question.row_ids}
+    else:
+        answer = _by_frequency(golds)[0]
+    return mark(question, [Attempt(case, case.gold[question.id], answer) for case in cases])
+
+
+@dataclass
+class Humans:
+    marks: dict[str, Marks] = field(default_factory=dict)
+    """By what the votes are held against."""
+    left_out: Score | None = None
+    """The share of votes whose item's other votes have no majority."""
+
+
+def humans(question: Question, cases: Sequence[Case], resamples: Resamples) -> Humans:
+    """The crowd's votes against gold where that is the experts', and elsewhere each against the item's other votes.
+
+    With no crowd at all, the experts' votes are held against each other.
+    """
+    stage = CROWD if any(case.votes.get(CROWD) for case in cases) else EXPERT
+    attempts: dict[str, list[Attempt]] = {GOLD: [], OTHERS: []}
+    compared: list[tuple[int, bool]] = []
+    for case in cases:
+        votes = case.answers(stage, question)
+        for at, vote in enumerate(votes):
+            given = question.as_gold(vote, case.fields)
+            if stage == CROWD and case.is_experts(question):
+                attempts[GOLD].append(Attempt(case, case.gold[question.id], given))
+                continue
+            others = votes[:at] + votes[at + 1 :]
+            right = question.majority(others, len(others), case.fields) if others else None
+            compared.append((case.place, right is None))
+            if right is not None:
+                attempts[OTHERS].append(Attempt(case, right, given))
+    found = Humans({against: mark(question, some) for against, some in attempts.items() if some})
+    if compared:
+        items, lost = np.array(compared, dtype=np.intp).T
+        found.left_out = mean_score(resamples, items, lost.astype(float))
+    if not found.marks:
+        reason = (
+            "No vote has a majority of other votes to be compared with" if compared else "These items have no votes"
+        )
+        lacking = dict.fromkeys(measures_of(question, ranked=True), reason)
+        found.marks[OTHERS] = replace(mark(question, []), lacking=lacking)
+    return found
+
+
+def _labels(question: OptionsQuestion, case: Case) -> tuple[str, ...]:
+    gold = case.gold[question.id]
+    if isinstance(question, MultiChoice):
+        return tuple(gold["labels"])
+    return tuple(gold.values()) if isinstance(question, Grid) else (gold,)
+
+
+def _by_frequency(labels: Iterable[str]) -> list[str]:
+    return [label for label, _ in Counter(labels).most_common()]

@@ -1,0 +1,92 @@
+"""One split of a release, as scoring needs it."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from agreement.resamples import Resamples
+from annotation.formats.release import Frozen
+from annotation.protocol import Protocol, Task
+from annotation.protocol.gold import DECIDED, RULING, choose_gold, comparable_votes
+from annotation.protocol.questions import Question
+from annotation.protocol.stages import CROWD, EXPERT
+from annotation.protocol.values import Answer, Answers, Fields
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One item with its gold."""
+
+    place: int
+    """Among all of the split's items."""
+    task: str
+    id: str
+    fields: Fields
+    group: str | None
+    gold: Answers
+    sources: Mapping[str, str]
+    votes: Mapping[str, Sequence[Answers]]
+    """By blind stage, those that may be compared with each other."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.task, self.id
+
+    def answers(self, stage: str, question: Question) -> list[Answer]:
+        return [vote[question.id] for vote in self.votes.get(stage, ()) if question.id in vote]
+
+    def is_experts(self, question: Question) -> bool:
+        """A ruling that settles the experts' round is theirs too."""
+        source = self.sources[question.id]
+        return source == EXPERT or (source == RULING and bool(self.votes.get(EXPERT)))
+
+    def agreement(self, question: Question) -> str:
+        """Such as `4 of 5`: the votes for the commonest answer, among the crowd's or else the experts'."""
+        answers = self.answers(CROWD, question) or self.answers(EXPERT, question)
+        if not answers:
+            return "no votes"
+        counts = Counter(tuple(question.units(answer, self.fields).items()) for answer in answers)
+        return f"{max(counts.values())} of {len(answers)}"
+
+
+@dataclass(frozen=True)
+class Split:
+    protocol: Protocol
+    name: str
+    cases: Mapping[str, Sequence[Case]]
+    """By task, in the protocol's order, without the tasks that have no item here."""
+
+    def __iter__(self) -> Iterator[Case]:
+        return (case for cases in self.cases.values() for case in cases)
+
+    def questions(self) -> list[tuple[Task, Question]]:
+        tasks = [self.protocol.task[name] for name in self.cases]
+        return [(task, question) for task in tasks for question in task.required]
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(len, self.cases.values()))
+
+    @cached_property
+    def resamples(self) -> Resamples:
+        codes: dict[str | int, int] = {}
+        groups = np.zeros(self.size, dtype=np.intp)
+        for case in self:
+            groups[case.place] = codes.setdefault(case.place if case.group is None else case.group, len(codes))
+        return Resamples(groups, self.protocol.seed)
+
+
+def read_split(frozen: Frozen, name: str) -> Split:
+    protocol, place = frozen.protocol, 0
+    cases: dict[str, list[Case]] = {task: [] for task in protocol.task}
+    for item in frozen.records():
+        if item.split == name and (gold := choose_gold(protocol, item)).status == DECIDED:
+            rounds = {stage: item.rounds[stage] for stage in (CROWD, EXPERT) if stage in item.rounds}
+            votes = {stage: [vote.answers for vote in comparable_votes(found)] for stage, found in rounds.items()}
+            case = Case(place, item.task, item.id, item.fields, item.group, gold.answers, gold.sources, votes)
+            cases[item.task].append(case)
+            place += 1
+    return Split(protocol, name, {task: found for task, found in cases.items() if found})

@@ -1,0 +1,36 @@
+"""A model's answers in the form in which they are kept."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation.formats.release.layout import json_line
+
+
+@dataclass(slots=True)
+class Prediction:
+    """For one item, by question. A question in neither `answers` nor `unreadable` is missing."""
+
+    answers: dict[str, Any] = field(default_factory=dict)
+    """In the form of gold. A label set may be empty, may lack its primary, and may have a `ranking`."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """The start of what the model wrote."""
+    judged: dict[str, float] = field(default_factory=dict)
+    """A judge's score for an open answer, from 0 to 1."""
+
+
+Predictions = Mapping[tuple[str, str], Prediction]
+"""By task and item id."""
+
+
+def to_lines(predictions: Predictions) -> Iterator[bytes]:
+    for (task, item), one in predictions.items():
+        yield json_line(
+            {"task": task, "id": item, "answers": one.answers, "unreadable": one.unreadable, "judged": one.judged}
+        )
+
+
+def from_lines(lines: Iterable[bytes]) -> dict[tuple[str, str], Prediction]:
+    rows = map(json.loads, lines)
+    return {(row["task"], row["id"]): Prediction(row["answers"], row["unreadable"], row["judged"]) for row in rows}

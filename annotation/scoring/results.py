@@ -1,0 +1,152 @@
+"""One model's figures beside the baselines', and its mistakes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from agreement.f1 import micro_f1, precision, recall
+from annotation.protocol.questions import Grid, MultiChoice, OptionsQuestion
+from annotation.protocol.values import as_text, quote
+from annotation.report.shape import Interval, Slice
+from annotation.report.sheet import interval
+from annotation.scoring.cases import Split
+from annotation.scoring.marking import Marks, is_wrong
+from annotation.scoring.predictions import Prediction, Predictions
+from annotation.scoring.shape import AGREEMENT, HUMAN, LEFT_OUT, OTHERS, SOURCE, Figure, Gap, Measure, Mistake, Results
+from annotation.scoring.sheets import Marker, Rater, Sheet, averages, model, stated
+
+MOST_SLICES = 50
+
+
+def results_of(marker: Marker, name: str, predictions: Predictions) -> Results:
+    writer, rater = _Writer(marker.split), model(name)
+    sheets = marker.sheets({rater: marker.mark(predictions)})
+    for within, _, by_rater in averages(sheets):
+        for who, scores in by_rater.items():
+            for measure, score in scores.items():
+                writer.add(None, who, measure, stated(score), within=within)
+    for sheet in sheets:
+        writer.overall(sheet)
+        writer.by_label(sheet, rater, sheet.models[rater])
+        writer.breakdowns(sheet)
+        writer.counts(sheet, predictions)
+    return writer.results
+
+
+def mistakes_of(split: Split, predictions: Predictions) -> Iterator[Mistake]:
+    for task, question in split.questions():
+        for case in split.cases[task.name]:
+            if is_wrong(question, case, one := predictions.get(case.key) or Prediction()):
+                yield Mistake(
+                    task=task.name,
+                    id=case.id,
+                    question=question.id,
+                    gold=case.gold[question.id],
+                    source=case.sources[question.id],
+                    agreement=case.agreement(question),
+                    predicted=one.answers.get(question.id),
+                    unreadable=one.unreadable.get(question.id),
+                    judge_score=one.judged.get(question.id),
+                )
+
+
+class _Writer:
+    def __init__(self, split: Split) -> None:
+        self._split, self._resamples = split, split.resamples
+        self.results = Results(figures=[], confusion=[], gaps=[], notes=[])
+
+    def add(
+        self,
+        sheet: Sheet | None,
+        rater: Rater,
+        measure: Measure,
+        found: Interval,
+        *,
+        label: str | None = None,
+        within: Slice | None = None,
+    ) -> None:
+        figure: Figure = {
+            "task": sheet.task.name if sheet else None,
+            "question": sheet.question.id if sheet else None,
+            "measure": measure.name,
+            "variant": measure.variant,
+            "raters": rater.name,
+            "against": rater.against,
+            "label": label,
+            "slice": within,
+            "split": self._split.name,
+            **found,
+        }
+        self.results["figures"].append(figure)
+
+    def overall(self, sheet: Sheet) -> None:
+        for rater, scores in sheet.scores.items():
+            for measure, score in scores.items():
+                self.add(sheet, rater, measure, stated(score))
+        if sheet.humans.left_out:
+            self.add(sheet, Rater(HUMAN, OTHERS), LEFT_OUT, stated(sheet.humans.left_out))
+
+    def by_label(self, sheet: Sheet, rater: Rater, marks: Marks) -> None:
+        for row, own in marks.rows.items():
+            for measure, score in own.scores(self._resamples, sheet.measures).items():
+                self.add(sheet, rater, measure, stated(score), label=row)
+        if marks.mentions is None:
+            return
+        for code, label in enumerate(marks.labels):
+            mentions = marks.mentions.where(marks.mentions.label == code)
+            f1 = (
+                micro_f1(self._resamples, mentions) if len(mentions.item) else "The label is neither true nor predicted"
+            )
+            self.add(sheet, rater, Measure("precision"), interval(precision(self._resamples, mentions)), label=label)
+            self.add(sheet, rater, Measure("recall"), interval(recall(self._resamples, mentions)), label=label)
+            self.add(sheet, rater, Measure("f1"), stated(f1), label=label)
+
+    def breakdowns(self, sheet: Sheet) -> None:
+        raters = sheet.raters
+        for field, values in self._slices(sheet).items():
+            for value in sorted(values):
+                flags = np.zeros(self._split.size, dtype=bool)
+                flags[values[value]] = True
+                for rater, marks in raters.items():
+                    for measure, score in marks.scores(self._resamples, sheet.measures, flags).items():
+                        if not isinstance(score, str):
+                            self.add(sheet, rater, measure, stated(score), within=Slice(field=field, value=value))
+
+    def _slices(self, sheet: Sheet) -> dict[str, dict[str, list[int]]]:
+        places: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for case in sheet.cases:
+            for field in self._split.protocol.slices:
+                if value := as_text(case.fields.get(field)):
+                    places[field][value].append(case.place)
+            places[SOURCE][case.sources[sheet.question.id]].append(case.place)
+            places[AGREEMENT][case.agreement(sheet.question)].append(case.place)
+        for field, values in places.items():
+            if len(values) > MOST_SLICES:
+                places[field] = dict(sorted(values.items(), key=lambda entry: -len(entry[1]))[:MOST_SLICES])
+                note = f"Scores are broken down by only the {MOST_SLICES} commonest values of {quote(field)}."
+                self.results["notes"] += [note] * (note not in self.results["notes"])
+        return places
+
+    def counts(self, sheet: Sheet, predictions: Predictions) -> None:
+        task, question = sheet.task.name, sheet.question
+        gap = Gap(task=task, question=question.id, missing=0, unreadable=0)
+        cells: Counter[tuple[str, str | None]] = Counter()
+        for case in sheet.cases:
+            one = predictions.get(case.key) or Prediction()
+            right, given = case.gold[question.id], one.answers.get(question.id)
+            if question.id in one.unreadable:
+                gap["unreadable"] += 1
+            elif given is None and question.id not in one.judged:
+                gap["missing"] += 1
+            if isinstance(question, Grid):
+                cells.update((right[row], given and given[row]) for row in right)
+            elif isinstance(question, MultiChoice):
+                cells.update([(right["primary"], given and given["primary"])] * question.primary)
+            elif isinstance(question, OptionsQuestion):
+                cells[right, given] += 1
+        self.results["gaps"] += [gap] * bool(gap["missing"] or gap["unreadable"])
+        self.results["confusion"] += [
+            {"task": task, "question": question.id, "gold": right, "predicted": given, "items": count}
+            for (right, given), count in cells.items()
+        ]

@@ -1,0 +1,1 @@
+"""Scoring models on a release: `submitting` and `judging` ask for it, and `job` does it."""
