@@ -532,6 +532,28 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Leaderboard",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("split", models.CharField(max_length=40)),
+                ("tables", annotation.models.fields.JSONText()),
+                ("comparisons", annotation.models.fields.JSONText()),
+                (
+                    "suspects",
+                    annotation.models.fields.JSONText(help_text="The first of the answers that every model got wrong"),
+                ),
+                ("suspect_count", models.PositiveIntegerField()),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="leaderboards",
+                        to="annotation.release",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Report",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -605,6 +627,52 @@ class Migration(migrations.Migration):
                     "user",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="secrets", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.CharField(default=annotation.models.fields.random_id, max_length=20, unique=True)),
+                ("model", models.CharField(max_length=150)),
+                ("split", models.CharField(max_length=40)),
+                (
+                    "listed",
+                    models.BooleanField(
+                        default=True, help_text="False once it is replaced or taken off the leaderboard"
+                    ),
+                ),
+                ("folder", models.CharField(max_length=200)),
+                (
+                    "judges",
+                    annotation.models.fields.JSONText(
+                        default=dict,
+                        help_text="By task, then question: the judge's `name`, and its `agreement` or null",
+                    ),
+                ),
+                (
+                    "overall",
+                    annotation.models.fields.JSONText(
+                        help_text="The results that a submitter may see; see scoring.shape.Results"
+                    ),
+                ),
+                ("results", annotation.models.fields.JSONText(help_text="See scoring.shape.Results")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "release",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="submissions", to="annotation.release"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        help_text="Null for a command",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
             ],
@@ -978,6 +1046,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="release",
             constraint=models.UniqueConstraint(fields=("project", "number"), name="one_release_per_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="leaderboard",
+            constraint=models.UniqueConstraint(fields=("release", "split"), name="one_leaderboard_per_split"),
         ),
         migrations.AddConstraint(
             model_name="taskrow",
