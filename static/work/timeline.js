@@ -1,7 +1,10 @@
 // A timeline's overview strip, filters, search and folding.
 
-// Rows go into lists of this many, and the browser lays out only the lists in view.
+// Rows go into lists of this many. The first few lists are filled at once, and the rest as they come near the view.
 const CHUNK = 50;
+const EAGER = 10;
+const ROW_PX = 19;
+const MAX_BARS = 500;
 const COLOURS = 8;
 
 const make = (tag, properties, ...children) => {
@@ -33,7 +36,9 @@ export function mountTimeline(block) {
   const lanes = Math.ceil(kinds.length / COLOURS) || 1;
   const only = new Set();
   const opened = new Set();
+  const perBar = Math.ceil(actions.length / MAX_BARS);
   let rows = [];
+  let query = "";
 
   const widest = (key, most) => Math.min(most, actions.reduce((width, a) => Math.max(width, a[key].replace(/[^\0-\u07ff]/g, "..").length), 0));
   list.style.setProperty("--time", `${widest("time", 26) + 0.2}ch`);
@@ -42,27 +47,41 @@ export function mountTimeline(block) {
 
   // Colours repeat after eight kinds, so rarer kinds get a higher lane.
   function drawStrip(matching) {
-    const bar = (a) => `M${a.index} ${lanes - 1 - Math.floor(rank.get(a.kind) / COLOURS)}h1v1h-1z`;
+    const lane = (a) => lanes - 1 - Math.floor(rank.get(a.kind) / COLOURS);
+    const bar = (a) => `M${a.index - (a.index % perBar)} ${lane(a)}h${perBar}v1h-${perBar}z`;
+    const bars = new Map(actions.map((action) => [bar(action), ""]));
+    for (const action of matching) bars.set(bar(action), colour(action.kind));
     const paths = {};
-    for (const action of matching) paths[colour(action.kind)] = (paths[colour(action.kind)] ?? "") + bar(action);
+    for (const [path, name] of bars) paths[name] = (paths[name] ?? "") + path;
     const drawn = Object.entries(paths).map(([name, path]) => `<path class="${name}" d="${path}"/>`);
-    strip.innerHTML = `<path d="${actions.map(bar).join("")}"/>${drawn.join("")}<rect height="${lanes}"/>`;
+    strip.innerHTML = `${drawn.join("")}<rect height="${lanes}"/>`;
+  }
+
+  const rowsOf = (chunk) => rows.slice(chunk.start - 1, chunk.start - 1 + CHUNK);
+
+  function fill(chunk) {
+    if (chunk.firstChild) return;
+    chunk.append(...rowsOf(chunk).map(drawRow));
+    chunk.style.height = "";
   }
 
   function rowAt(top) {
     const chunk = [...list.children].findLast((chunk) => chunk.offsetTop <= top) ?? list.firstChild;
-    const within = Math.floor(((top - chunk.offsetTop) / chunk.offsetHeight) * chunk.children.length) || 0;
+    const within = Math.floor(((top - chunk.offsetTop) / chunk.offsetHeight) * rowsOf(chunk).length) || 0;
     return rows[Math.min(rows.length - 1, chunk.start - 1 + within)];
   }
 
   function drawWindow() {
     if (!rows.length) return;
-    const [from, to] = [rowAt(list.scrollTop), rowAt(list.scrollTop + list.clientHeight)];
+    const { scrollTop: top, clientHeight: height } = list;
+    const [from, to] = [rowAt(top), rowAt(top + height)];
+    const near = (chunk) => chunk.offsetTop < top + 2 * height && chunk.offsetTop + chunk.offsetHeight > top - height;
+    [...list.children].filter(near).forEach(fill);
     strip.lastChild.setAttribute("x", from.action.index);
     strip.lastChild.setAttribute("width", to.action.index + to.run - from.action.index);
   }
 
-  function drawRow(row, query) {
+  function drawRow(row) {
     const { index, time, kind, text } = row.action;
     const cells = [make("i", {}, time), make("b", { className: colour(kind) }, kind)];
     row.element = make("li", {}, ...cells, make("span", { dir: "auto" }, ...highlight(text, query)));
@@ -79,7 +98,7 @@ export function mountTimeline(block) {
 
   // Only identical neighbours fold, so that folding hides nothing but their times.
   function draw(top = 0) {
-    const query = search.value.trim().toLowerCase();
+    query = search.value.trim().toLowerCase();
     const matching = actions.filter((a) => (!only.size || only.has(a.kind)) && a.known.includes(query));
     let head;
     rows = [];
@@ -93,8 +112,13 @@ export function mountTimeline(block) {
     }
     const chunks = [];
     for (let at = 0; at < rows.length; at += CHUNK) {
-      const chunk = make("ol", { start: at + 1 }, ...rows.slice(at, at + CHUNK).map((row) => drawRow(row, query)));
-      chunk.style.containIntrinsicHeight = `auto ${(top && list.children[chunks.length]?.offsetHeight) || 19 * chunk.children.length}px`;
+      const chunk = make("ol", {});
+      chunk.setAttribute("start", at + 1);
+      // Lists above the view keep their height, so that opening a fold does not move it.
+      const before = list.children[chunks.length];
+      const height = before?.offsetTop + before?.offsetHeight < top ? before.offsetHeight : ROW_PX * rowsOf(chunk).length;
+      Object.assign(chunk.style, { height: `${height}px`, containIntrinsicHeight: `auto ${height}px` });
+      if (chunks.length < EAGER || (top && before?.firstChild && Math.abs(before.offsetTop - top) < before.offsetHeight)) fill(chunk);
       chunks.push(chunk);
     }
     list.replaceChildren(...chunks);
@@ -124,7 +148,9 @@ export function mountTimeline(block) {
     if (!event.buttons || !rows.length) return;
     const box = strip.getBoundingClientRect();
     const index = ((event.clientX - box.x) / box.width) * actions.length;
-    const { element } = rows.find((row) => row.action.index + row.run > index) ?? rows.at(-1);
+    const at = Math.max(0, rows.findLastIndex((row) => row.action.index <= index));
+    fill(list.children[Math.floor(at / CHUNK)]);
+    const { element } = rows[at];
     list.scrollTop += element.getBoundingClientRect().y - list.getBoundingClientRect().y - list.clientHeight / 2;
   };
   draw();

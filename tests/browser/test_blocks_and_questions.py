@@ -137,6 +137,14 @@ def test_a_timeline_of_5000_lays_out_only_what_is_in_view(desk):
     expect(page.locator(".actions-list span", has_text="page 4995.")).to_be_in_viewport()
     laid_out = "rows => rows.filter(row => row.checkVisibility({contentVisibilityAuto: true})).length"
     assert 25 <= page.locator(".actions-list li").evaluate_all(laid_out) <= 400
+    assert page.locator(".actions-list li").count() <= 700
+    fold = page.get_by_role("button", name="×3").last
+    fold.scroll_into_view_if_needed()
+    before = fold.bounding_box()
+    fold.click()
+    assert page.locator("[aria-expanded=true]").bounding_box() == before
+    page.locator(".actions-list").evaluate("list => list.scrollTop = list.scrollHeight / 2")
+    expect(page.locator(".actions-list span", has_text="page 2510.")).to_be_in_viewport()
 
 
 def test_one_two_and_nine_images_are_all_in_view_numbered_and_in_order(desk):
