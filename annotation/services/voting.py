@@ -124,7 +124,8 @@ def _check_may_change(project: Project, lease: Lease, previous: Vote, vote: Vote
         raise Conflict("You have since seen this item's votes, so your answer cannot be changed.")
     if lease.stage == screening.QUALIFICATION and vote.member.qualified is not None:
         raise Conflict("The qualification is over, so its answers cannot be changed.")
-    if lease.round_id and _is_used(project, vote.item, previous):
+    # A check is refused after a release too, or trying would tell it from a real item.
+    if lease.stage != screening.QUALIFICATION and _is_used(project, vote.item, previous):
         raise Conflict("This answer has already been used, so it cannot be changed.")
 
 

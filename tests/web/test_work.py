@@ -77,6 +77,17 @@ def test_a_check_and_a_real_item_differ_only_in_what_they_show():
     assert counts == ["1", "2", "3", "4"]
 
 
+def test_a_release_ends_changes_to_checks_and_real_items_alike():
+    study = Study(items=1, crowd={"votes": 1, "checks": {"rate": 1}})
+    study.load([{"text": "known", "label": "A"}], kind="checks")
+    desk = Desk(study)
+    study.work(desk.person)
+    study.release()
+    change = {"answers": {"label": "B"}, "revision": 1}
+    replies = {lease.stage: desk.post(f"{desk.url}{lease.uid}/vote/", **change) for lease in Lease.objects.all()}
+    assert (replies["check"].status_code, replies["check"].json()) == (409, replies["crowd"].json())
+
+
 def test_back_reaches_the_last_five_answers_and_no_one_elses():
     study = Study(items=7)
     desk, urls = Desk(study), []
