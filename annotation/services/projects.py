@@ -29,14 +29,16 @@ def create_project(actor: Actor, text: str) -> Project:
     return project
 
 
-def edit_protocol(actor: Actor, project: Project, text: str) -> None:
-    """Make a new version, unless it would change what stored votes mean."""
+def edit_protocol(actor: Actor, project: Project, text: str, *, based_on: int | None = None) -> None:
+    """Make a new version, unless it would change what stored votes mean, or the version it is `based_on` is old."""
     require(actor, Action.MANAGE, project)
     source = as_yaml(text)
     with transaction.atomic():
         lock_project(project)
         if source == project.source:
             return
+        if based_on not in (None, project.version):
+            raise Conflict(f"Version {project.version} was saved while you were editing. Saving again replaces it.")
         # A vote holds its member, so none can be stored under the old protocol after this.
         list(project.members.select_for_update(no_key=True).values_list("id"))
         old = project.protocol

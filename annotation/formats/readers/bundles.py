@@ -117,7 +117,7 @@ def open_bundle(path: Path, name: str, beside: bool, cleanup: ExitStack) -> Bund
             return Folder(name, [_plain_file(path / child, child, cleanup) for child in inside], path)
         file = _plain_file(path, name, cleanup)
         if file.start(4) in (b"PK\x03\x04", b"PK\x05\x06"):
-            archive = cleanup.enter_context(_open_zip(file.on_disk(), name))
+            archive = cleanup.enter_context(open_zip(file.on_disk(), name))
             if WORKBOOK_PARTS.isdisjoint(archive.namelist()):
                 return Zip(name, archive, cleanup)
     except (*UNPACKING_ERRORS, UnicodeDecodeError) as error:
@@ -134,7 +134,7 @@ def _plain_file(path: Path, name: str, cleanup: ExitStack) -> DataFile:
     return DataFile(name, size, lambda: path.open("rb"), cleanup, path)
 
 
-def _open_zip(path: Path, name: str) -> zipfile.ZipFile:
+def open_zip(path: Path, name: str) -> zipfile.ZipFile:
     too_many = BadInput(f"{name} lists over the limit of {limits.ZIP_ENTRIES:,} files. Split it up.")
     if _index_size(path) > limits.ZIP_INDEX_BYTES:
         raise too_many

@@ -22,6 +22,7 @@ class Source:
     def __init__(self, bundle: Bundle, options: ReadOptions) -> None:
         self.notes: list[str] = []
         self.columns: list[str] = []
+        self.parts: dict[str, list[str]] = {}
         self._bundle = bundle
         self._options = options
         self._files = bundle.files
@@ -52,7 +53,7 @@ class Source:
     def _open(self, questions: Sequence[str] = (), known: Sequence[str] = ()) -> tuple[list[Table], Request]:
         self.notes.clear()
         self._finished = False
-        request = Request(self._options, self.notes, questions, known)
+        request = Request(self._options, self.notes, questions, known, self.parts)
         if others := [file.name for file in self._bundle.files if file not in self._files]:
             request.note(f"Only the exports were read, and not {listed(others)}.")
         tables = [read_table(file, request) for file in self._files]

@@ -29,6 +29,8 @@ class Request:
     notes: list[str] = field(default_factory=list)
     questions: Sequence[str] = ()
     known: Sequence[str] = ()
+    parts: dict[str, list[str]] = field(default_factory=dict)
+    """Filled in for another tool's export: the names of its `answers` and of its `content`."""
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -29,6 +29,7 @@ class Matcher:
     def __init__(self, name: str, request: Request, answers: Iterable[str], content: Iterable[str]) -> None:
         self._request = request
         answers, content = list(dict.fromkeys(answers)), list(dict.fromkeys(content))
+        request.parts.update(answers=answers, content=content)
         self._sources: dict[str, str] = {}
         fields = {}
         for ours, theirs in request.options.columns.items():
