@@ -1,0 +1,23 @@
+// Keeps the page of a run current while its job goes on, and lets the digit keys give a grade.
+
+async function refresh(pause) {
+  const text = await fetch(location.href).then((reply) => (reply.ok ? reply.text() : null)).catch(() => null);
+  if (text) {
+    const fresh = new DOMParser().parseFromString(text, "text/html");
+    if (!fresh.querySelector("[data-going]")) return location.reload();
+    // The rest of the page may be being read, so only the counts change.
+    for (const part of document.querySelectorAll("[data-live]")) {
+      const now = fresh.querySelector(`[data-live="${part.dataset.live}"]`);
+      if (now) part.replaceWith(now);
+    }
+  }
+  setTimeout(refresh, pause, Math.min(5000, pause * 1.4));
+}
+
+if (document.querySelector("[data-going]")) setTimeout(refresh, 400, 600);
+
+document.addEventListener("keydown", (event) => {
+  const busy = event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing;
+  if (busy || !/^\d$/.test(event.key) || event.target.matches("input, textarea") || document.querySelector("dialog[open]")) return;
+  document.querySelector(`.grades [value="${event.key}"]`)?.click();
+});
