@@ -67,7 +67,7 @@ class Folder(Bundle):
 class Zip(Bundle):
     def __init__(self, name: str, archive: zipfile.ZipFile, cleanup: ExitStack) -> None:
         self._archive = archive
-        entries = {_entry_name(entry): entry for entry in archive.infolist() if not entry.is_dir()}
+        entries = {entry_name(entry): entry for entry in archive.infolist() if not entry.is_dir()}
         self._entries = {path: entry for path, entry in entries.items() if not _is_clutter(path)}
         paths = _data_paths(name, self._entries)
         self._base = posixpath.dirname(paths[0])
@@ -160,7 +160,7 @@ def _index_size(path: Path) -> int:
     return struct.unpack_from("<L", tail, end + 12)[0] if 0 <= end <= len(tail) - 22 else 0
 
 
-def _entry_name(entry: zipfile.ZipInfo) -> str:
+def entry_name(entry: zipfile.ZipInfo) -> str:
     name = entry.filename
     if not entry.flag_bits & 0x800 and not name.isascii():
         # macOS writes UTF-8 names without saying so, and Chinese Windows writes GBK.
