@@ -1,0 +1,52 @@
+"""Prints the table in docs/speed.md. Run it from the checkout: python -m benchmarks.production --help"""
+
+import resource
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+import psutil
+
+from annotation.cli.starting import set_up_django
+from tests.programs import Postgres, Redis
+
+PARTS = ("peer", "flat", "crowd", "growth")
+
+
+@click.command()
+@click.option("--label-studio", type=Path, help="The python of an environment that has label-studio and gunicorn.")
+@click.option("--only", type=click.Choice(PARTS), multiple=True, help="Run just this part. May be repeated.")
+@click.option("--largest", default=1_000_000, show_default=True, help="The number of items in the largest project.")
+def main(label_studio: Path | None, only: tuple[str, ...], largest: int) -> None:
+    """Start PostgreSQL, Redis and the products on loopback, measure them, and remove everything again."""
+    parts = only or PARTS
+    if "peer" in parts and not label_studio:
+        raise click.UsageError("The part `peer` needs --label-studio.")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    set_up_django()
+    from benchmarks import beside_label_studio, many_workers, scale
+    from benchmarks.label_studio import LabelStudio
+    from benchmarks.rig import Goldsmith
+
+    print("| Work | Figures | Ratio | Target | |\n|---|---|---|---|---|")
+    for part in parts:
+        with ExitStack() as cleanup:
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            cleanup.callback((postgres := Postgres(durable=True)).remove)
+            cleanup.callback((redis := Redis()).stop)
+            ours = Goldsmith(folder / "goldsmith", postgres.new_database(), redis.url).start()
+            cleanup.callback(ours.stop)
+            if part == "peer" and label_studio:
+                theirs = LabelStudio(label_studio, folder / "label-studio", postgres.new_database(), redis.port)
+                theirs.start()
+                cleanup.callback(theirs.stop)
+                beside_label_studio.compare(ours, theirs, postgres, psutil.Process(redis.pid))
+            elif part == "crowd":
+                many_workers.hold(ours)
+            else:
+                (scale.flatness if part == "flat" else scale.growth)(ours, postgres, largest)
+
+
+if __name__ == "__main__":
+    main()

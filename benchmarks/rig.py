@@ -1,0 +1,131 @@
+"""Goldsmith as the benchmarks drive it, the simulated data, and the meter."""
+
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from tests.programs import Postgres
+from tests.servers import Rest, Server
+from tests.studies import protocol
+
+CHECKS = 300
+_WORDS = "steel kettle with lid and whistle for gas or induction two litres brushed finish cool handle".split()  # noqa: SIM905
+
+
+def items(count: int) -> Iterator[dict[str, str]]:
+    chance = random.Random(0)
+    return ({"id": f"i{n}", "text": " ".join(chance.choices(_WORDS, k=24))} for n in range(count))
+
+
+def labels(count: int) -> Iterator[str]:
+    """Five simulated votes for each item."""
+    chance = random.Random(1)
+    return ("".join(chance.choices(chance.choice(("AAAB", "ABBB")), k=5)) for _ in range(count))
+
+
+def vote_rows(count: int, workers: int = 100) -> Iterator[dict[str, str]]:
+    chance = random.Random(2)
+    for n, five in enumerate(labels(count)):
+        for worker, label in zip(chance.sample(range(workers), 5), five, strict=True):
+            yield {"item": f"i{n}", "worker": f"simulated-{worker}", "label": label}
+
+
+class Goldsmith(Server):
+    name = "Goldsmith"
+
+    def __init__(self, home: Path, database_url: str, redis_url: str) -> None:
+        super().__init__(home, database_url=database_url, redis_url=redis_url)
+        self.database_url = database_url
+        self.workers: dict[str, list[Rest]] = {}
+        self._sheets: dict[tuple[str, int], dict[str, Any]] = {}
+
+    def create(self, *, checks: bool = True) -> str:  # type: ignore[override]
+        """One worksheet in ten is a hidden check, which suspends nobody."""
+        question = {"id": "label", "type": "choice", "options": ["A", "B"]}
+        slug = super().create(protocol(questions=[question], crowd={"checks": {"min_accuracy": 0}} if checks else {}))
+        if checks:
+            self.load(slug, [row | {"label": "A"} for row in items(CHECKS)], kind="checks")
+        self.workers[slug] = [self.join(slug) for _ in range(5)]
+        return slug
+
+    def vote(self, slug: str, worker: int, label: str) -> None:
+        client = self.workers[slug][worker]
+        sheet = self._sheets.get((slug, worker)) or client.post(f"projects/{slug}/next/")
+        self._sheets[slug, worker] = client.put(f"leases/{sheet['lease']}/vote/", answers={"label": label}, next=True)[
+            "next"
+        ]
+
+    def voted_project(self, rows: list[dict[str, str]], labels: list[str]) -> str:
+        slug = self.create(checks=False)
+        self.load(slug, rows)
+        self.load(slug, list(vote_rows(len(labels), 5)), kind="votes")
+        return slug
+
+    def download(self, slug: str) -> int:
+        """Returns the number of votes."""
+        release = self.release(slug)
+        self.admin.lines(f"{release}gold/")
+        return len(self.admin.lines(f"{release}votes/"))
+
+    def rest_from_jobs(self, slug: str) -> None:
+        while self.admin.get(f"projects/{slug}/agreement/")["stale"]:
+            self.figures(slug)
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+
+
+def cpu_seconds(processes: list[psutil.Process]) -> float:
+    """With that of children that have ended."""
+    total = 0.0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def family(product: Any) -> list[psutil.Process]:
+    parent = psutil.Process(product.process.pid)
+    return [parent, *parent.children(recursive=True)]
+
+
+def measure(product: Any, postgres: Postgres, work: Callable[[], object], others: list[psutil.Process] = ()) -> Cost:  # type: ignore[assignment]
+    """The CPU of the product's processes, of `others`, and of PostgreSQL less its sessions on other databases."""
+    own = product.database_url.rpartition("/")[2]
+
+    def used() -> float:
+        database = []
+        for process in postgres.backends():
+            with suppress(psutil.NoSuchProcess):
+                title = " ".join(process.cmdline())
+                database += [process] if own in title or "study_" not in title else []
+        return cpu_seconds([*family(product), *others, *database])
+
+    cpu, wall = used(), time.perf_counter()
+    work()
+    wall = time.perf_counter() - wall
+    return Cost(used() - cpu, wall)
+
+
+def cast_votes(product: Any, project: Any, seconds: float, most: int = 10**9, workers: range = range(5)) -> int:
+    """The workers take turns, one request at a time, so that every fifth vote closes a round. Returns how many."""
+    chance, count, deadline = random.Random(3), 0, time.monotonic() + seconds
+    while time.monotonic() < deadline and count < most:
+        for worker in workers:
+            product.vote(project, worker, chance.choice("AAB"))
+            count += 1
+    return count
+
+
+def show(work: str, figures: str, ratio: float, target: str) -> None:
+    """`target` is such as ">= 10"."""
+    sign, bound = target.split()
+    met = ratio >= float(bound) if sign == ">=" else ratio <= float(bound)
+    print(f"| {work} | {figures} | {ratio:.2f} | {target} | {'met' if met else 'MISSED'} |", flush=True)

@@ -1,0 +1,143 @@
+"""Whether Goldsmith's costs stay flat, or grow in proportion, up to a million items."""
+
+import csv
+import os
+import subprocess
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import median
+
+from benchmarks.rig import Goldsmith, cast_votes, cpu_seconds, items, measure, show, vote_rows
+from tests.programs import Postgres
+from tests.servers import Rest
+
+PAGES = (
+    "",
+    "agreement/",
+    "items/",
+    "items/?status=disputed",
+    "adjudicate/",
+    "people/",
+    "import/",
+    "releases/",
+    "protocol/",
+    "settings/",
+    "pay/",
+    "models/",
+)
+
+
+def write(path: Path, rows: Iterable[dict[str, str]]) -> Path:
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        for number, row in enumerate(rows):
+            writer.writerows([row.values()] if number else [row.keys(), row.values()])
+    return path
+
+
+def command(ours: Goldsmith, postgres: Postgres, *arguments: object) -> tuple[float, float]:
+    """Its CPU seconds with PostgreSQL's, and its peak megabytes."""
+    before = cpu_seconds(postgres.backends())
+    process = subprocess.Popen([*ours.command, *map(str, arguments)], env=ours.env, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, arguments
+    return usage.ru_utime + usage.ru_stime + cpu_seconds(postgres.backends()) - before, usage.ru_maxrss / 1024
+
+
+def growth(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
+    """Whole jobs, run as commands with the server stopped, and then the manager's pages."""
+    folder, costs = ours.home.parent, {}
+    slugs = {size: ours.create(checks=False) for size in (5000, largest // 10, largest)}
+    ours.stop()
+    for size, slug in slugs.items():
+        steps = {
+            "Import of the items": ("import", slug, write(folder / "items.csv", items(size))),
+            "Import of 5 votes each": ("import", slug, write(folder / "votes.csv", vote_rows(size)), "--kind", "votes"),
+            "Release": ("release", slug),
+            "Report": ("agreement", slug),
+            "Export as jsonl": ("export", slug, "--format", "jsonl", "--out", folder / f"export-{size}"),
+        }
+        for step, arguments in steps.items():
+            costs[step, size] = command(ours, postgres, *arguments)
+            if size == largest:
+                (small, _), (large, peak) = costs[step, largest // 10], costs[step, size]
+                show(
+                    f"{step}, {size // 10:,} and {size:,} items",
+                    f"{small:.1f} and {large:.1f} s",
+                    large / small,
+                    "<= 12",
+                )
+                show(f"{step}, peak memory in GB", f"{peak:.0f} MB", peak / 1024, "<= 1")
+    ours.start()
+    _pages(ours, slugs[5000], slugs[largest], largest)
+
+
+def _pages(ours: Goldsmith, small: str, large: str, size: int) -> None:
+    browser = Rest(ours.url)
+    browser.send("GET", ours.run("user", "add", "admin"))
+
+    def seconds(slug: str, page: str) -> float:
+        started = time.perf_counter()
+        assert browser.send("GET", f"{ours.url}/p/{slug}/{page}").ok, page
+        return time.perf_counter() - started
+
+    for page in PAGES:
+        rounds = [(seconds(small, page), seconds(large, page)) for _ in range(15)]
+        a, b = (1000 * median(side) for side in zip(*rounds, strict=True))
+        show(f"Page `{page or 'overview'}`, 5,000 and {size:,} items", f"{a:.0f} and {b:.0f} ms", b / a, "<= 2")
+
+
+def flatness(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
+    """The vote itself, with no job worker: a report's share of a core is fixed, whatever the project's size."""
+    base, huge, veteran, reopened = (ours.create() for _ in range(4))
+    ours.load(base, list(items(5000)))
+    ours.load(veteran, list(items(60_000)))
+    ours.load(reopened, list(items(5000)))
+    ours.load(reopened, [{"item": f"i{n}", "worker": "simulated", "label": "A"} for n in range(5000)], kind="votes")
+    [careless] = [row["member"] for row in ours.admin.all(f"projects/{reopened}/members/") if row["imported"]]
+    ours.admin.result(ours.admin.post(f"projects/{reopened}/members/{careless}/exclude/"))
+    ours.stop()
+    ours.run("import", huge, write(ours.home.parent / "items.csv", items(largest)))
+    postgres.execute(ours.database_url, _HISTORY, {"member": ours.workers[veteran][0].member})
+    postgres.execute(ours.database_url, "VACUUM ANALYZE")
+    ours.start("--web-only")
+
+    def cost(slug: str, workers: range) -> float:
+        cast_votes(ours, slug, 60, 20, workers)
+        return 1000 * measure(ours, postgres, lambda: cast_votes(ours, slug, 60, 300, workers)).cpu / 300
+
+    def idle() -> float:
+        client = ours.workers[base][0]
+        return 1000 * measure(ours, postgres, lambda: [client.get("me/") for _ in range(600)]).cpu / 600
+
+    five, one = range(5), range(1)
+    cases = ((base, five), (huge, five), (base, one), (veteran, one), (reopened, one))
+    rounds = [[*(cost(*case) for case in cases), idle()] for _ in range(5)]
+    usual, at_size, alone, with_history, after_reopening, me = (median(side) for side in zip(*rounds, strict=True))
+    for work, value, beside, target in (
+        (f"A vote at {largest:,} items, and at 5,000", at_size, usual, "<= 1.25"),
+        ("A vote by a worker with 50,000 votes, and by a new one", with_history, alone, "<= 1.25"),
+        ("A vote after 5,000 seats were reopened, and with none", after_reopening, alone, "<= 1.25"),
+        ("A vote with its next item, and `GET me/`", usual, me, "<= 4"),
+    ):
+        show(work, f"{value:.1f} and {beside:.1f} ms", value / beside, target)
+
+
+# The first seat of the first 50,000 rounds, as if this member had taken them and voted.
+_HISTORY = """
+WITH m AS (SELECT id, project_id FROM annotation_member WHERE uid = %(member)s),
+r AS (
+    UPDATE annotation_round SET taken = 1, "cast" = 1 WHERE id IN (
+        SELECT r.id FROM annotation_round r JOIN annotation_taskrow t ON t.id = r.task_id JOIN m USING (project_id)
+        ORDER BY position LIMIT 50000
+    ) RETURNING id, item_id, task_id
+),
+l AS (
+    INSERT INTO annotation_lease
+    (uid, item_id, task_id, round_id, member_id, stage, state, protocol_version, started_at, reason)
+    SELECT 'h' || r.id, item_id, task_id, r.id, m.id, 'crowd', 'voted', 1, now(), '' FROM r, m RETURNING *
+)
+INSERT INTO annotation_vote (item_id, round_id, member_id, lease_id, stage, seat, answers, protocol_version, created_at)
+SELECT item_id, round_id, member_id, id, 'crowd', 1, '{"label":"A"}', 1, now() FROM l
+"""
