@@ -8,6 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
+import psycopg
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -52,6 +55,11 @@ class Postgres:
         """As a crash would."""
         self._run("pg_ctl", "stop", "-m", "immediate")
 
+    def backends(self):
+        """The server's own process, and all of its children."""
+        postmaster = psutil.Process(int((self.folder / "data" / "postmaster.pid").read_text().split()[0]))
+        return [postmaster, *postmaster.children()]
+
     def remove(self):
         self.stop()
         shutil.rmtree(self.folder)
@@ -60,12 +68,13 @@ class Postgres:
         return f"postgres://goldsmith@127.0.0.1:{self.port}/{name}"
 
     def new_database(self):
-        import psycopg
-
         name = f"study_{os.urandom(4).hex()}"
-        with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        self.execute(self.url(), f"CREATE DATABASE {name}")
         return self.url(name)
+
+    def execute(self, url, sql, params=None):
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(sql, params)
 
     def _run(self, program, *arguments):
         command = [postgres_folder() / program, "-D", self.folder / "data", *arguments]
@@ -81,6 +90,7 @@ class Redis:
     def start(self):
         command = ["redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
         self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        self.pid = self._process.pid
         until(lambda: listening(self.port), what="Redis listening")
 
     def stop(self):

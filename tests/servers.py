@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import requests
@@ -37,6 +39,9 @@ class Installation:
 class Rest:
     """One token's view of the API."""
 
+    patient = False
+    """Whether to send a request again when the server fails or is away."""
+
     def __init__(self, url, token=None):
         self.url, self.session = url, requests.Session()
         self.session.trust_env = False
@@ -45,6 +50,11 @@ class Rest:
 
     def send(self, method, path, **options):
         url = path if path.startswith("http") else f"{self.url}/api/v1/{path}"
+        for _ in range(240 if self.patient else 0):
+            with suppress(requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+                if (reply := self.session.request(method, url, timeout=180, **options)).status_code < 500:
+                    return reply
+            time.sleep(0.25)
         return self.session.request(method, url, timeout=180, **options)
 
     def call(self, method, path, **options):

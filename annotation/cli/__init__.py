@@ -36,6 +36,8 @@ COMMANDS = {
     "export": Entry("exporting.export", "Write a release in a benchmark format."),
     "score": Entry("scoring.score", "Score a model's predictions on a release."),
     "verify": Entry("verifying.verify", "Check a project's promises, or recompute an export.", django=False),
+    "backup": Entry("backups.backup", "Write everything to one file."),
+    "restore": Entry("backups.restore", "Load a backup into an empty installation."),
 }
 
 

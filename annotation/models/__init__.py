@@ -1,6 +1,7 @@
 """Fields and constraints only. Reads are in `queries`, writes in `services`."""
 
 from annotation.models.counts import Count
+from annotation.models.installation import Installation
 from annotation.models.items import Flag, Import, Item, ModelLabel
 from annotation.models.jobs import Job, Report
 from annotation.models.labelling import Endpoint, ModelFailure, ModelRun
@@ -19,6 +20,7 @@ __all__ = [
     "Event",
     "Flag",
     "Import",
+    "Installation",
     "Invitation",
     "Item",
     "Job",

@@ -1,6 +1,7 @@
 """Where a project's files are in storage, and reading them."""
 
 import re
+from collections.abc import Iterator
 from typing import IO
 
 from django.core.files.storage import default_storage
@@ -37,3 +38,15 @@ def image_response(file: IO[bytes], path: str) -> HttpResponse:
         response = HttpResponse(file.read(), content_type="image/png" if path.endswith(".png") else "image/jpeg")
     response["Cache-Control"] = "private, max-age=3600"
     return response
+
+
+def stored_names(folder: str) -> Iterator[str]:
+    """Every file in a folder of the storage, at any depth."""
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    prefix = f"{folder.rstrip('/')}/" if folder else ""
+    yield from (prefix + name for name in sorted(files))
+    for name in sorted(folders):
+        yield from stored_names(prefix + name)

@@ -1,8 +1,6 @@
-"""The home folder: the embedded database, the file broker, stored files and the secret key."""
+"""The home folder: the embedded database, the file broker and stored files."""
 
 import os
-import secrets
-import tempfile
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -17,17 +15,3 @@ def prepare_home() -> Path:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     (home / "queue").mkdir(exist_ok=True)
     return home
-
-
-def secret_key(home: Path) -> str:
-    """Made on first use. Linking a finished file lets several processes start at once and agree."""
-    path = home / "secret-key"
-    if not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=home) as draft:
-            draft.write(secrets.token_urlsafe(50))
-            draft.flush()
-            try:
-                os.link(draft.name, path)
-            except FileExistsError:
-                return path.read_text()
-    return path.read_text()

@@ -1,6 +1,7 @@
 """Django's settings, from the `GOLDSMITH_*` environment variables."""
 
 import os
+import secrets
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -8,11 +9,13 @@ from urllib.parse import urlsplit
 import environ
 
 import annotation
-from annotation.site.home import prepare_home, secret_key
+from annotation.site.home import prepare_home
+from annotation.site.storage import storage_from
 
 HOME = prepare_home()
 PUBLIC_URL = os.environ.get("GOLDSMITH_PUBLIC_URL", "").rstrip("/")
-SECRET_KEY = secret_key(HOME)
+# Until services.schema has read the installation's own from the database.
+SECRET_KEY = secrets.token_urlsafe(50)
 
 _public = urlsplit(PUBLIC_URL)
 _package = Path(annotation.__file__).parent
@@ -71,7 +74,10 @@ if _database["ENGINE"].endswith("sqlite3"):
     _database["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 
-MEDIA_ROOT = HOME / "files"
+STORAGES = {
+    "default": storage_from(os.environ.get("GOLDSMITH_STORAGE_URL", ""), HOME),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 STATIC_URL = f"{_public.path}/static/"
 STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
@@ -103,9 +109,6 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-# Cookies are shared by all ports of a host, so two servers on one machine need different names.
-_suffix = f"{sum(SECRET_KEY[:8].encode()):x}"
-SESSION_COOKIE_NAME = f"goldsmith_{_suffix}"
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{_public.path}/"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"

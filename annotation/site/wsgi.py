@@ -1,4 +1,4 @@
-"""The WSGI application."""
+"""The WSGI application, which `goldsmith serve` runs once the database is ready."""
 
 from collections.abc import Callable, Iterable
 from typing import Any

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 LIMIT_SECONDS = 300
 
 
-def work(rest, slug, *, seed=0, unruly=False):
+def work(rest, slug, *, seed=0, unruly=False, pause=lambda: None):
     """Vote until nothing is left. Returns the acknowledged votes by item text, and a count of what happened."""
     chance, votes, seen = random.Random(seed), {}, Counter()
     deadline, sheet = time.monotonic() + LIMIT_SECONDS, None
@@ -23,6 +23,7 @@ def work(rest, slug, *, seed=0, unruly=False):
             continue
         lease, text, fate = f"leases/{sheet['lease']}/", sheet["content"]["text"], chance.random() if unruly else 1
         sheet = None
+        pause()
         if fate < 0.08:
             rest.post(f"{lease}skip/")
             seen["skipped"] += 1
