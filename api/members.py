@@ -9,10 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.access import Actor
-from annotation.models import Member, Role
-from annotation.queries.members import find_member, members_of
+from annotation.models import Invitation, Member, Role
+from annotation.queries.identity import memberships_of, name_of
+from annotation.queries.members import find_member, invitation_state, invitations_of, members_of
 from annotation.services.exclusion import start_exclusion, start_reinstatement
-from annotation.services.invitations import invite, join, token_for
+from annotation.services.invitations import invite_many, join, revoke, token_for
 from annotation.services.members import reissue_return_link, remove_member
 from api.base import PAGING, Body, P, Resource, Shape, optional_text, page_of, text
 from api.jobs import JobShape, accepted
@@ -28,9 +29,24 @@ class InviteBody(Body):
     role = serializers.ChoiceField(Role.values)
     uses = serializers.IntegerField(required=False, allow_null=True, help_text="No limit for workers, else 1")
     tasks = serializers.ListField(child=text(), required=False, allow_null=True)
+    label = optional_text()
+    expires_at = serializers.DateTimeField(required=False, allow_null=True)
+
+
+class InvitationShape(Shape):
+    id = serializers.CharField()
+    batch = serializers.CharField(help_text="Shared by links that were made together, and revokes them all")
+    label = serializers.CharField()
+    role = serializers.ChoiceField(Role.values)
+    tasks = serializers.ListField(child=serializers.CharField())
+    uses = serializers.IntegerField(allow_null=True)
+    used = serializers.IntegerField()
+    state = serializers.CharField(help_text="`open`, `used`, `expired` or `revoked`")
+    expires_at = serializers.DateTimeField(allow_null=True)
 
 
 class InviteShape(Shape):
+    id = serializers.CharField()
     code = serializers.CharField()
     url = serializers.URLField()
 
@@ -76,27 +92,39 @@ def show_member(member: Member) -> dict[str, Any]:
     return {"member": member.uid, "id": member.uid, **plain, "votes": votes, "imported": member.user_id is None}
 
 
+def show_invitation(invitation: Invitation) -> dict[str, Any]:
+    plain = {key: getattr(invitation, key) for key in ("batch", "label", "role", "tasks", "uses", "used", "expires_at")}
+    return {"id": invitation.uid, **plain, "state": invitation_state(invitation)}
+
+
 class Me(Resource):
     @extend_schema(tags=["members"], responses=MeShape)
     def get(self, request: Request) -> Response:
         """Who the token belongs to."""
-        user, scope = self.actor.user, self.actor.scope
-        assert user is not None
-        rows = user.memberships.filter(removed=False).values_list("project_id", "project__slug", "uid", "role")
-        memberships = [
-            {"project": slug, "member": uid, "role": role}
-            for pk, slug, uid, role in rows
-            if scope is None or pk in scope
-        ]
-        return Response({"name": user.name, "admin": self.actor.is_admin, "memberships": memberships})
+        rows = memberships_of(self.actor).values_list("project__slug", "uid", "role")
+        memberships = [{"project": slug, "member": uid, "role": role} for slug, uid, role in rows]
+        return Response({"name": name_of(self.actor), "admin": self.actor.is_admin, "memberships": memberships})
 
 
 class Invites(Resource):
+    @extend_schema(tags=["members"], operation_id="invites_list", parameters=PAGING, responses=page_of(InvitationShape))
+    def get(self, request: Request, slug: str) -> Response:
+        """The project's invitations, without their codes."""
+        return self.page(invitations_of(self.actor, self.project(slug)), show_invitation)
+
     @extend_schema(tags=["members"], request=InviteBody, responses={201: InviteShape})
     def post(self, request: Request, slug: str) -> Response:
         """Make an invitation. Its code cannot be read again."""
-        code = invite(self.actor, self.project(slug), **self.read(InviteBody))
-        return Response({"code": code, "url": self.link("join", code)}, status=201)
+        [(uid, code)] = invite_many(self.actor, self.project(slug), **self.read(InviteBody)).items()
+        return Response({"id": uid, "code": code, "url": self.link("join", code)}, status=201)
+
+
+class RevokeInvite(Resource):
+    @extend_schema(tags=["members"], request=None, responses={200: None})
+    def post(self, request: Request, slug: str, invite: str) -> Response:
+        """Let nobody else join by this invitation or batch. Those who have joined stay."""
+        revoke(self.actor, self.project(slug), invite)
+        return Response({})
 
 
 class Join(Resource):
@@ -151,7 +179,7 @@ class Remove(MemberAction):
 class ReturnLink(MemberAction):
     @extend_schema(request=None, responses={201: ReturnShape})
     def post(self, request: Request, slug: str, member: str) -> Response:
-        """Make a new return link, which ends the old one and lets a removed member back in."""
+        """Make a new return link, and let a removed member back in. Their old link, browsers and tokens end."""
         code = reissue_return_link(self.actor, self.member(slug, member))
         return Response({"return_url": self.link("return", code)}, status=201)
 
@@ -161,6 +189,7 @@ urlpatterns = [
     path("me/", Me.as_view(), name="me"),
     path("join/<slug:code>/", Join.as_view(), name="join"),
     path(f"{P}invites/", Invites.as_view(), name="invites"),
+    path(f"{P}invites/<slug:invite>/revoke/", RevokeInvite.as_view(), name="revoke-invite"),
     path(f"{P}members/", Members.as_view(), name="members"),
     path(f"{_MEMBER}exclude/", Exclude.as_view(), name="exclude"),
     path(f"{_MEMBER}reinstate/", Reinstate.as_view(), name="reinstate"),

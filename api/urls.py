@@ -16,6 +16,7 @@ _RESOURCES = (
     "releases",
     "reports",
     "submissions",
+    "tokens",
 )
 
 app_name = "api"

@@ -19,8 +19,17 @@ JOBS_AT_ONCE = 3
 
 def run_web(listener: socket.socket, workers: int) -> None:
     from gunicorn.app.base import BaseApplication
+    from gunicorn.glogging import Logger
 
     from annotation.site.wsgi import application
+
+    class OurLog(Logger):
+        """Gunicorn's own lines quote a request's path, which may hold a secret."""
+
+        def setup(self, cfg: Any) -> None:
+            super().setup(cfg)
+            self.error_log.handlers.clear()
+            self.error_log.propagate = True
 
     options = {
         "bind": f"fd://{os.dup(listener.fileno())}",
@@ -31,6 +40,7 @@ def run_web(listener: socket.socket, workers: int) -> None:
         "graceful_timeout": 5,
         "keepalive": 30,
         "loglevel": "warning",
+        "logger_class": OurLog,
         "control_socket_disable": True,
     }
 

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count
-
 from annotation.access import Action, Actor, Standing, standing
-from annotation.models import Item, Project
-from annotation.queries.projects import real_items
+from annotation.models import Project
+from annotation.queries.progress import progress
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,5 @@ def place_in(actor: Actor, project: Project) -> Place:
     found = standing(actor, project)
     if Action.READ_FIGURES not in found.rights:
         return Place(project, found)
-    counts = dict(real_items(project).values_list("status").annotate(count=Count("*")))
-    counts.pop(Item.Status.WITHDRAWN, None)
-    decided, disputed = counts.get(Item.Status.DECIDED, 0), counts.get(Item.Status.DISPUTED, 0)
-    return Place(project, found, sum(counts.values()), decided, disputed)
+    counts = progress(actor, project)
+    return Place(project, found, counts["items"] - counts["withdrawn"], counts["decided"], counts["disputed"])

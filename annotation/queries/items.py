@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.access import Action, Actor, require
 from annotation.errors import BadInput
-from annotation.models import Item, Project, Round
+from annotation.models import Item, Lease, Project, Round
 from annotation.protocol.stages import EXPERT
 from annotation.protocol.values import listing, quote
 from annotation.queries.projects import real_items
@@ -28,3 +28,10 @@ def visible_items(
         if found.member.tasks:
             items = items.filter(task__name__in=found.member.tasks)
     return items
+
+
+def would_be_barred(actor: Actor, project: Project, item: Item) -> bool:
+    """Whether seeing this item's votes would cost the actor a blind vote on it, or the chance to change one."""
+    found = require(actor, Action.ADJUDICATE, project)
+    barred = item.leases.filter(member=found.member, state__in=(Lease.State.SHOWN, Lease.State.SKIPPED))
+    return Action.VOTE in found.rights and not barred.exists()

@@ -37,12 +37,15 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    # For browsers that ignore the content security policy, whose `frame-ancestors` otherwise takes its place.
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotation.web.middleware.Guard",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "annotation.site.guessing.LimitGuessing",
 ]
 ROOT_URLCONF = "annotation.site.urls"
 TEMPLATES = [
@@ -111,7 +114,11 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{_public.path}/"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _public.scheme == "https" else 0
+# These two ask for HSTS on every subdomain, and for browsers' preload lists. Under example.edu/bench/ that would cut
+# off sites that are not ours, for a year or for good. It is for the domain's owner to decide, in the proxy.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if PUBLIC_URL else []
 CSRF_FAILURE_VIEW = "annotation.web.pages.csrf_failure"
 FORCE_SCRIPT_NAME = _public.path or None
@@ -147,11 +154,13 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"json": {"()": "annotation.site.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # A refused request's path may hold an invitation code or a sign-in link.
     "loggers": {
+        # Django's own handlers would bypass the formatter, which hides secrets.
+        "django": {"handlers": [], "level": "WARNING"},
+        # A refusal is the client's affair.
         "django.request": {"level": "ERROR"},
         "django.security.csrf": {"level": "ERROR"},
         "kombu.connection": {"level": "ERROR"},

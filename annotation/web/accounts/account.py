@@ -8,6 +8,7 @@ from django.contrib import auth, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.translation import get_language_from_request
 from django.views.decorators.http import require_http_methods
 
 from annotation.access import Actor
@@ -54,7 +55,7 @@ class TokenForm(forms.Form):
 def account_page(request: HttpRequest, actor: Actor) -> HttpResponse:
     user, action = actor.user, request.POST.get("do")
     assert user is not None
-    initial = {"name": name_of(actor), "language": user.language or "en"}
+    initial = {"name": name_of(actor), "language": user.language or get_language_from_request(request)}
     profile = ProfileForm(request.POST if action == "profile" else None, initial=initial, label_suffix="")
     password = PasswordForm(request.POST if action == "password" else None, label_suffix="")
     if not user.has_usable_password() or may_reset(request) or actor.scope is not None:

@@ -1,0 +1,116 @@
+"""All that a case's page says about each question, and which of them need a ruling."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.models import Project
+from annotation.protocol.gold import DISPUTED, answers_to, disagree
+from annotation.protocol.questions import Question
+from annotation.protocol.stages import CROWD, EXPERT, REVIEW
+from annotation.queries.cases import doubts_about
+from annotation.report.shape import Doubt
+from annotation.services.rulings import Case
+from annotation.web.adjudication.tallies import Group, Tally
+
+_STAGES = {CROWD: "Crowd", EXPERT: "Experts", REVIEW: "Review"}
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    votes: int
+    seats: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The evidence on one question."""
+
+    question: dict[str, Any]
+    trouble: str
+    """Why it needs a ruling. Empty if it does not."""
+    columns: list[Column]
+    groups: list[Group]
+    others: list[tuple[str, list[str]]]
+    """Who else answered, and what: models, and the suggestion that reviewers saw."""
+    doubt: str
+    gold: list[str]
+    source: str
+
+
+def evidence(project: Project, case: Case, language: str) -> dict[str, Any]:
+    """The context of adjudication/_case.html."""
+    record, task = case.record, project.protocol.task[case.record.task]
+    doubts = {} if case.rulings else doubts_about(project, case.item)
+    troubles = _troubles(project, case, doubts)
+    findings, tallies = [], {}
+    majorities: dict[str, dict[str, Any]] = {}
+    for question in task.questions:
+        rounds = {
+            s: record.rounds[s] for s in _STAGES if s in record.rounds and answers_to(question.id, record.rounds[s])
+        }
+        tally = tallies[question.id] = Tally(question, record.fields, list(rounds.values()), language)
+        for column, stage in enumerate(rounds):
+            if question.id in troubles and (answer := tally.majority(column)) is not None:
+                majorities.setdefault(stage, {})[question.id] = answer
+        gold = case.gold.answers.get(question.id)
+        findings.append(
+            Finding(
+                question=question.describe(record.fields, language),
+                trouble=troubles.get(question.id, ""),
+                columns=[Column(_STAGES[stage], len(r.votes), r.seats) for stage, r in rounds.items()],
+                groups=tally.groups() if rounds else [],
+                others=_others(case, question, tally),
+                doubt=_in_words(doubts[question.id], tally) if question.id in doubts else "",
+                gold=[] if gold is None else tally.words(gold),
+                source=case.gold.sources.get(question.id, ""),
+            )
+        )
+    # What needs a ruling comes first. The rest may be overruled, and keeps its source if it is left alone.
+    findings.sort(key=lambda finding: (not finding.trouble, not finding.question["required"]))
+    asked = [finding for finding in findings if finding.question["required"]]
+    return {
+        "findings": [f for f in findings if f.question["required"] or f.groups],
+        "questions": [f.question | {"required": bool(f.trouble) or len(asked) == 1} for f in asked],
+        "majorities": majorities,
+        "simulated": any(vote.simulated for round_ in record.rounds.values() for vote in round_.votes),
+        "rulings": [
+            (ruling, [(name, tallies[name].words(answer)) for name, answer in ruling.answers.items()])
+            for ruling in reversed(case.rulings)
+        ],
+    }
+
+
+def _troubles(project: Project, case: Case, doubts: Mapping[str, Doubt]) -> dict[str, str]:
+    record, task = case.record, project.protocol.task[case.record.task]
+    troubles = dict.fromkeys(doubts, "doubted")
+    if case.item.recheck:
+        troubles |= {ruling.question: "votes changed" for ruling in record.rulings}
+    heard = {ruling.question for ruling in record.rulings if ruling.after_experts}
+    troubles |= {name: "experts disagree" for name in disagree(task, record) if name not in heard}
+    if case.gold.status == DISPUTED:
+        troubles |= {question.id: "no majority" for question in task.required if question.id not in case.gold.answers}
+    return {name: trouble for name, trouble in troubles.items() if task.question[name].required}
+
+
+def _others(case: Case, question: Question, tally: Tally) -> list[tuple[str, list[str]]]:
+    review = case.record.rounds.get(REVIEW)
+    sources = [(f"Model {name}", answers) for name, answers in case.record.models.items()]
+    if review and review.votes and review.suggestion:
+        sources.insert(0, ("Reviewers were shown", review.suggestion))
+    return [(name, tally.words(answers[question.id])) for name, answers in sources if question.id in answers]
+
+
+def _in_words(doubt: Doubt, tally: Tally) -> str:
+    part = (
+        " as the main label"
+        if doubt["variant"]
+        else f" for “{tally.row_name(doubt['label'])}”"
+        if doubt["label"]
+        else ""
+    )
+    return (
+        f"Weighing each worker's record, Dawid-Skene prefers “{tally.name(doubt['dawid_skene'])}”{part} "
+        f"(probability {doubt['confidence']:.2f}) to the majority's “{tally.name(doubt['majority'])}”."
+    )
