@@ -1,0 +1,16 @@
+"""What has been put into a project: the versions of its protocol, and its imports."""
+
+from django.db.models import QuerySet
+
+from annotation.access import Action, Actor, require
+from annotation.models import Import, Project, ProtocolVersion
+
+
+def versions_of(actor: Actor, project: Project) -> QuerySet[ProtocolVersion]:
+    require(actor, Action.MANAGE, project)
+    return project.versions.order_by("-number")
+
+
+def imports_of(actor: Actor, project: Project) -> QuerySet[Import]:
+    require(actor, Action.MANAGE, project)
+    return project.imports.order_by("-id")

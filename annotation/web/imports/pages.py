@@ -1,0 +1,140 @@
+"""The page of past imports, and the page of one file that is about to be imported."""
+
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
+
+from annotation.access import Action
+from annotation.errors import BadInput
+from annotation.formats.glancing import Glance
+from annotation.formats.readers import BadRow, ItemRow, VoteRow
+from annotation.models import Job
+from annotation.protocol import Protocol
+from annotation.protocol.values import as_text
+from annotation.queries.history import imports_of
+from annotation.queries.jobs import jobs_of
+from annotation.services.imports.options import ImportOptions
+from annotation.services.imports.starting import start_import
+from annotation.services.imports.summary import in_words
+from annotation.services.looking import first_rows, tasks_of
+from annotation.services.uploads import Upload
+from annotation.web.dropping import redeem, take_drop
+from annotation.web.imports.options import COLUMN, KINDS, OptionsForm, file_url, our_names
+from annotation.web.jobs import follow
+from annotation.web.pages import Visit, explaining, project_page
+
+PAGE, MOST_COLUMNS = 25, 30
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@project_page("imports", Action.MANAGE)
+def imports_page(visit: Visit) -> HttpResponse:
+    if visit.request.method == "POST":
+        return take_drop(visit.request, lambda ticket: file_url(visit.project, ticket))
+    page = Paginator(imports_of(visit.actor, visit.project), PAGE).get_page(visit.request.GET.get("page"))
+    recent = jobs_of(visit.actor, visit.project).filter(kind="import")[:5]
+    job = _finished(visit)
+    return visit.render(
+        "imports/imports.html",
+        page=page,
+        past=[(row, KINDS[row.kind], in_words(row.summary)) for row in page],
+        unfinished=[job for job in recent if job.state != Job.State.DONE],
+        result=job and job.result,
+        words=job and in_words(job.result),
+    )
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@project_page("imports", Action.MANAGE)
+def file_page(visit: Visit) -> HttpResponse:
+    request, project, job = visit.request, visit.project, _finished(visit)
+    if job and not job.result["dry_run"]:
+        return redirect(f"{reverse('imports', args=[project.slug])}?job={job.uid}")
+    upload, data = redeem(request), request.POST or request.GET
+    if "kind" not in data:
+        return redirect(file_url(project, request.GET["file"], _guess(visit, upload)))
+    form = OptionsForm(project.protocol, data)
+    options, action = form.options(), request.POST.get("do")
+    if request.method == "POST" and form.is_valid():
+        here = file_url(project, request.GET["file"], options)
+        if action not in ("check", "import"):
+            return redirect(here)
+        with explaining(form):
+            return follow(start_import(visit.actor, project, upload, replace(options, dry_run=action == "check")), here)
+    seen = _look(visit, upload, options)
+    return visit.render(
+        "imports/file.html",
+        status=400 if form.errors else 200,
+        upload=upload,
+        form=form,
+        options=options,
+        seen=seen,
+        missing=_missing(project.protocol, options, seen),
+        mapping=[(COLUMN + n, n, options.columns.get(n, "")) for n in our_names(project.protocol, options)],
+        checked=job and in_words(job.result),
+        notes=job.result["notes"] if job else seen.notes,
+        **_table(seen, our_names(project.protocol, options)),
+    )
+
+
+def _finished(visit: Visit) -> Any:
+    """The import that the page of a job has just come back from, if any."""
+    uid = visit.request.GET.get("job") if visit.request.method != "POST" else None
+    return uid and jobs_of(visit.actor, visit.project).filter(uid=uid, kind="import", state=Job.State.DONE).first()
+
+
+def _look(visit: Visit, upload: Upload, options: ImportOptions) -> Glance:
+    try:
+        return first_rows(visit.actor, visit.project, upload, options)
+    except BadInput as refusal:
+        return Glance(error=str(refusal))
+
+
+def _guess(visit: Visit, upload: Upload) -> ImportOptions:
+    stem = PurePath(upload.name).stem
+    options = ImportOptions(task=stem if stem in visit.project.protocol.tasks else None)
+    seen = _look(visit, upload, options)
+    return replace(options, kind="votes", as_is=seen.is_export) if seen.holds_votes else options
+
+
+def _missing(protocol: Protocol, options: ImportOptions, seen: Glance) -> list[str]:
+    """What the first items lack."""
+    missing: list[str] = []
+    tasks = {task.name: task for task in tasks_of(protocol, options)}
+    for row in seen.rows:
+        if isinstance(row, ItemRow):
+            if not row.task and len(tasks) > 1:
+                return ["task"]
+            task = tasks.get(row.task or next(iter(tasks)))
+            missing += [name for name in (task.cleaners if task else ()) if name not in row.fields]
+    return list(dict.fromkeys(missing))
+
+
+def _table(seen: Glance, ours: Any) -> dict[str, Any]:
+    """The first rows under our names. Columns that the protocol uses come first."""
+    cells = [{} if isinstance(row, BadRow) else _cells(row) for row in seen.rows]
+    present = list(dict.fromkeys(name for row in cells for name in row))
+    names = [*(name for name in ours if name in present), *(name for name in present if name not in ours)]
+    shown = names[:MOST_COLUMNS]
+    return {
+        "headings": [(name, name in ours or name == "task") for name in shown],
+        "more_columns": len(names) - len(shown),
+        "rows": [
+            (row.place, row.message if isinstance(row, BadRow) else "", [as_text(own.get(name)) for name in shown])
+            for row, own in zip(seen.rows, cells, strict=True)
+        ],
+    }
+
+
+def _cells(row: ItemRow | VoteRow) -> dict[str, Any]:
+    if isinstance(row, ItemRow):
+        named = {"id": row.id, "task": row.task}
+    else:
+        named = {"item": row.item, "task": row.task, "worker": row.worker, **row.answers}
+    return {**row.fields, **{name: value for name, value in named.items() if value is not None}}

@@ -1,0 +1,78 @@
+// Sends dropped or chosen files, and whole folders, with a progress bar.
+
+import { zip } from "./zip.js";
+
+const form = document.querySelector("[data-drop]");
+const IMAGE = /\.(jpe?g|png|webp|gif|bmp|tiff?|avif|hei[cf])$/i;
+const isZip = ({ path }) => /\.zip$/i.test(path);
+
+function say(text, fraction) {
+  const bar = form.querySelector("progress");
+  form.querySelector("[role=status]").textContent = text;
+  bar.hidden = fraction === undefined;
+  bar.value = fraction ?? 0;
+}
+
+async function walk(entry) {
+  if (entry.isFile) return [{ path: entry.fullPath.slice(1), file: await new Promise((ok, no) => entry.file(ok, no)) }];
+  const reader = entry.createReader(), found = [];
+  for (let batch; (batch = await new Promise((ok, no) => reader.readEntries(ok, no))).length; ) {
+    for (const child of batch) for (const each of await walk(child)) found.push(each);
+  }
+  return found;
+}
+
+// A server takes only so many files in one request, and drops their folders. So loose files travel as one zip.
+async function parcels(found) {
+  // The first file gives the upload its name.
+  const rank = (each) => IMAGE.test(each.path) + 2 * isZip(each);
+  found = found.filter(({ file }) => !file.name.startsWith(".")).sort((a, b) => rank(a) - rank(b));
+  if (found.length < 2 || (found.some(isZip) && found.length < 50)) return found.map(({ file }) => file);
+  const packed = await zip(found.filter((each) => !isZip(each)), (fraction) => say("Packing…", fraction));
+  const name = found[0].path.includes("/") ? found[0].path.split("/")[0] : found[0].file.name;
+  return [new File([packed], `${name}.zip`)];
+}
+
+function post(files) {
+  const body = new FormData(form), request = new XMLHttpRequest();
+  body.delete("file");
+  for (const file of files) body.append("file", file);
+  request.open("POST", location.pathname);
+  request.setRequestHeader("Accept", "application/json");
+  request.responseType = "json";
+  request.upload.onprogress = ({ loaded, total }) => say("Uploading…", loaded / total);
+  return new Promise((resolve, reject) => {
+    const cause = () => (request.status === 413 ? "The server takes no file this large." : "Reload and try again.");
+    request.onloadend = () => (request.response?.url ? resolve(request.response.url) : reject(new Error(cause())));
+    request.send(body);
+  });
+}
+
+async function send(finding) {
+  try {
+    const url = await post(await parcels(await finding));
+    say("Reading…", 1);
+    location.assign(url);
+  } catch (error) {
+    say(`The upload failed. ${error.message}`);
+  }
+  form.reset();
+}
+
+const named = (files) => [...files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
+
+if (form) {
+  form.addEventListener("change", ({ target }) => target.files.length && send(named(target.files)));
+  form.addEventListener("dragover", (event) => {
+    event.preventDefault();
+    form.classList.add("over");
+  });
+  form.addEventListener("dragleave", () => form.classList.remove("over"));
+  form.addEventListener("drop", (event) => {
+    event.preventDefault();
+    form.classList.remove("over");
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+    send(entries.length ? Promise.all(entries.map(walk)).then((lists) => lists.flat()) : named(event.dataTransfer.files));
+  });
+  addEventListener("pageshow", () => say(""));
+}
