@@ -1,1 +1,29 @@
 """`demo`: example projects, served from a home folder of their own."""
+
+import os
+from pathlib import Path
+
+import click
+
+from annotation.cli.starting import prepare_database
+from annotation.site.home import default_home
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+def demo(port: int) -> None:
+    """Serve example projects with simulated votes, apart from your own projects."""
+    _move_home()
+    prepare_database()
+    # It needs Django, which must not read its settings before the home has moved.
+    from annotation.cli.demo.showing import show
+
+    show(port)
+
+
+def _move_home() -> None:
+    """Every other setting goes too: each would lead to the real database, broker, files or address."""
+    own = os.environ.get("GOLDSMITH_HOME")
+    for name in [name for name in os.environ if name.startswith("GOLDSMITH_")]:
+        del os.environ[name]
+    os.environ["GOLDSMITH_HOME"] = str(Path(own) / "demo" if own else default_home("goldsmith-demo"))
