@@ -1,4 +1,4 @@
-// Keeps the page of a run current while its job goes on, and lets the digit keys give a grade.
+// Keeps the page of a run current while its job goes on.
 
 async function refresh(pause) {
   const text = await fetch(location.href).then((reply) => (reply.ok ? reply.text() : null)).catch(() => null);
@@ -15,9 +15,3 @@ async function refresh(pause) {
 }
 
 if (document.querySelector("[data-going]")) setTimeout(refresh, 400, 600);
-
-document.addEventListener("keydown", (event) => {
-  const busy = event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing;
-  if (busy || !/^\d$/.test(event.key) || event.target.matches("input, textarea") || document.querySelector("dialog[open]")) return;
-  document.querySelector(`.grades [value="${event.key}"]`)?.click();
-});

@@ -6,7 +6,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotation.access import Action, Actor, require
 from annotation.errors import NotFound
-from annotation.models import Endpoint, Item, Job, ModelLabel, ModelRun, Project
+from annotation.models import Endpoint, Item, Job, Judging, ModelLabel, ModelRun, Project
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def labels_made_by(run: ModelRun) -> QuerySet[ModelLabel]:
     return ModelLabel.objects.filter(run=run).select_related("item__task").defer("item__fields")
 
 
-def settings_for(actor: Actor, run: ModelRun) -> dict[str, object]:
+def settings_for(actor: Actor, run: ModelRun | Judging) -> dict[str, object]:
     """Where a server is, only an admin is told."""
     return {key: value for key, value in run.settings.items() if key != "url" or actor.is_admin}
 

@@ -183,7 +183,7 @@ class _Labeller:
                 if problem := outcome.problem or self._overtaken(subject, item, outcome.value):
                     failures.append(ModelFailure(run=self.row, item=item, problem=problem, reply=outcome.reply))
                 else:
-                    labels.append(ModelLabel(item=item, answers=outcome.value, details=_details(outcome)))
+                    labels.append(ModelLabel(item=item, answers=outcome.value, details=details_of(outcome)))
             put_labels(self.project, self.row, labels)
             ModelFailure.objects.bulk_create(failures)
             ModelRun.objects.filter(pk=self.row.pk).update(
@@ -205,7 +205,7 @@ class _Labeller:
         return ""
 
 
-def _details(outcome: Outcome) -> dict[str, Any]:
+def details_of(outcome: Outcome) -> dict[str, Any]:
     return {
         "model": outcome.model,
         "prompt": outcome.text,
