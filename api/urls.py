@@ -9,6 +9,7 @@ _RESOURCES = (
     "imports",
     "items",
     "jobs",
+    "judging",
     "labelling",
     "leases",
     "members",

@@ -35,6 +35,7 @@ COMMANDS = {
     "release": Entry("projects.release", "Freeze gold, votes and figures."),
     "export": Entry("exporting.export", "Write a release in a benchmark format."),
     "score": Entry("scoring.score", "Score a model's predictions on a release."),
+    "judge": Entry("judging.judge", "Have a model grade a submission's open answers."),
     "verify": Entry("verifying.verify", "Check a project's promises, or recompute an export.", django=False),
     "backup": Entry("backups.backup", "Write everything to one file."),
     "restore": Entry("backups.restore", "Load a backup into an empty installation."),

@@ -55,7 +55,8 @@ def judge(slug: str, submission: str, file: Path, release: int | None, split: st
     else:
         kappa = agreement_of(find_judging(COMMAND, project, judging.uid))
         check = kappa and (
-            kappa["reason"] or f"kappa {kappa['value']:.3f} ({kappa['low']:.3f} to {kappa['high']:.3f}), n = {kappa['n']}"
+            kappa["reason"]
+            or f"kappa {kappa['value']:.3f} ({kappa['low']:.3f} to {kappa['high']:.3f}), n = {kappa['n']}"
         )
         click.echo(f"Mean score of these answers: {result['score']:.3f}. Against the experts: {check or 'unchecked'}.")
     print_failures(result)

@@ -577,6 +577,58 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Rubric",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("task", models.CharField(max_length=60)),
+                ("question", models.CharField(max_length=60)),
+                ("text", models.TextField()),
+                ("top_grade", models.PositiveSmallIntegerField(help_text="Grades run from 0 to this")),
+                (
+                    "in_use",
+                    models.BooleanField(
+                        default=False, help_text="The submission's scores follow it, so experts are asked"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="rubrics", to="annotation.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Judging",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.CharField(default=annotation.models.fields.random_id, max_length=20, unique=True)),
+                ("settings", annotation.models.fields.JSONText()),
+                ("instructions", models.TextField(blank=True, help_text="The system message")),
+                ("answers", models.PositiveIntegerField(help_text="How many there are to grade", null=True)),
+                ("stopped", models.BooleanField(default=False)),
+                ("in_use", models.BooleanField(default=False, help_text="Its grades are the submission's scores")),
+                ("prompt_tokens", models.BigIntegerField(default=0)),
+                ("completion_tokens", models.BigIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        help_text="The newest",
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="annotation.job",
+                    ),
+                ),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="judgings", to="annotation.rubric"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Ruling",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -602,6 +654,56 @@ class Migration(migrations.Migration):
                     "user",
                     models.ForeignKey(
                         null=True, on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SampledAnswer",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("position", models.BigIntegerField()),
+                ("fields", annotation.models.fields.JSONText()),
+                ("gold", models.TextField()),
+                ("answer", models.TextField()),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotation.item"
+                    ),
+                ),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sample",
+                        to="annotation.rubric",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Grade",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uid", models.CharField(default=annotation.models.fields.random_id, max_length=20, unique=True)),
+                ("grade", models.PositiveSmallIntegerField(null=True)),
+                ("skipped", models.BooleanField(default=False)),
+                ("shown_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "member",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="grades", to="annotation.member"
+                    ),
+                ),
+                (
+                    "answer",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grades",
+                        to="annotation.sampledanswer",
                     ),
                 ),
             ],
@@ -683,6 +785,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="rubric",
+            name="submission",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="rubrics", to="annotation.submission"
+            ),
         ),
         migrations.CreateModel(
             name="TaskRow",
@@ -912,6 +1021,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Judgement",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=500)),
+                ("grade", models.PositiveSmallIntegerField(null=True)),
+                ("problem", models.TextField(blank=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("details", annotation.models.fields.JSONText()),
+                (
+                    "judging",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judgements",
+                        to="annotation.judging",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("judging", "key"), name="one_judgement_per_answer")],
+            },
+        ),
+        migrations.CreateModel(
             name="Flag",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -1057,6 +1189,20 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="leaderboard",
             constraint=models.UniqueConstraint(fields=("release", "split"), name="one_leaderboard_per_split"),
+        ),
+        migrations.AddConstraint(
+            model_name="sampledanswer",
+            constraint=models.UniqueConstraint(fields=("rubric", "item"), name="an_answer_is_sampled_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="grade",
+            constraint=models.UniqueConstraint(fields=("answer", "member"), name="one_grade_per_expert"),
+        ),
+        migrations.AddConstraint(
+            model_name="grade",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("grade", None), ("skipped", False), _connector="OR"), name="graded_or_skipped"
+            ),
         ),
         migrations.AddConstraint(
             model_name="taskrow",

@@ -4,6 +4,7 @@ from annotation.models.counts import Count
 from annotation.models.installation import Installation
 from annotation.models.items import Flag, Import, Item, ModelLabel
 from annotation.models.jobs import Job, Report
+from annotation.models.judging import Grade, Judgement, Judging, Rubric, SampledAnswer
 from annotation.models.labelling import Endpoint, ModelFailure, ModelRun
 from annotation.models.payouts import Payout, PayoutLine
 from annotation.models.people import Attempts, Consent, Invitation, Member, Role, Secret, User
@@ -19,11 +20,14 @@ __all__ = [
     "Endpoint",
     "Event",
     "Flag",
+    "Grade",
     "Import",
     "Installation",
     "Invitation",
     "Item",
     "Job",
+    "Judgement",
+    "Judging",
     "Leaderboard",
     "Lease",
     "Member",
@@ -38,7 +42,9 @@ __all__ = [
     "Report",
     "Role",
     "Round",
+    "Rubric",
     "Ruling",
+    "SampledAnswer",
     "Secret",
     "Submission",
     "TaskRow",

@@ -9,6 +9,7 @@ from annotation.models import Item, Job, Lease, Member, Round, Vote
 from annotation.queries.chunks import chunks
 from annotation.services.audit import record
 from annotation.services.jobs import Run, start_job
+from annotation.services.judging.grading import request_check
 from annotation.services.locks import lock_items, lock_member, lock_project
 from annotation.services.seats import cancel, evict, give_up, reset_marks, vacate
 from annotation.services.selection import select
@@ -62,6 +63,7 @@ def exclude(run: Run) -> None:
             votes=len(votes),
         )
         run.finish({"voided": len(votes)})
+    request_check(run.project)
 
 
 def reinstate(run: Run) -> None:
@@ -78,6 +80,7 @@ def reinstate(run: Run) -> None:
         details = {"member": member.uid, "reason": run.params["reason"], **result}
         record(run.actor, project, "member_reinstated", moves_figures=True, **details)
         run.finish(result)
+    request_check(run.project)
 
 
 def _hold(run: Run, state: Vote.State) -> tuple[Member, list[int]]:

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import threading
 
 import pytest
@@ -103,14 +102,14 @@ def test_a_killed_command_resumes_without_paying_for_finished_items(goldsmith, s
     goldsmith.run("import", "shop", tmp_path / "items.jsonl")
     command, stuck = ["label", "shop", "--endpoint", stand_in.url, "--model", "m", "--parallel", "1"], threading.Event()
     stand_in.answer = lambda call: {"label": "A"} if len(stand_in.calls) < 4 else (stuck.set(), stand_in.hang())[1]
-    with subprocess.Popen([sys.executable, "-m", "annotation.cli", *command], env=goldsmith.env) as first:
+    with subprocess.Popen([*goldsmith.command, *command], env=goldsmith.env) as first:
         reached = stuck.wait(120)
         first.kill()
     assert reached
     finished, lost = {call.number for call in stand_in.calls[:3]}, stand_in.calls[3].number
 
     stand_in.answer, stand_in.calls = lambda call: Raw(400) if call.number == lost else {"label": "A"}, []
-    second = goldsmith.run(*command)
+    second = goldsmith.attempt(*command)
     assert stand_in.asked() == sorted(set(range(6)) - finished)
     assert "labelled 2 items: 1 failed, 3 were labelled before" in second.stdout
     assert f'"i{lost}": the server answered 400' in second.stderr

@@ -29,7 +29,9 @@ class Scored(Study):
     """Six open answers of the model `writer`, which the stand-in grades as in `JUDGE`."""
 
     def __init__(self, stand_in):
-        super().__init__(items=6, questions=[{"id": "reply", "type": "text", "prompt": "Your reply"}], crowd={"votes": 1})
+        super().__init__(
+            items=6, questions=[{"id": "reply", "type": "text", "prompt": "Your reply"}], crowd={"votes": 1}
+        )
         self.load([{"item": f"i{n}", "worker": "w", "reply": f"gold {n}"} for n in range(6)], kind="votes")
         self.release()
         self.frozen, self.stand_in = find_release(COMMAND, self.project), stand_in
@@ -40,7 +42,9 @@ class Scored(Study):
 
     def judge(self, model="strict", rubric="4 is right.", **how):
         address = Address(self.stand_in.url)
-        return run_to_end(start_judging(COMMAND, self.submission, address, Calling(model), Grading(rubric, **how)).job).result
+        return run_to_end(
+            start_judging(COMMAND, self.submission, address, Calling(model), Grading(rubric, **how)).job
+        ).result
 
     def grade_all(self, expert):
         while held := take_answer(expert.actor, self.project):
@@ -80,7 +84,8 @@ def test_a_judge_scores_a_submission_and_is_unchecked_until_experts_have_graded(
 
 
 def test_grades_under_one_rubric_do_not_check_another(stand_in):
-    study, expert = (study := Scored(stand_in)), study.join("expert")
+    study = Scored(stand_in)
+    expert = study.join("expert")
     study.judge(sample=3)
     study.grade_all(expert)
     assert study.judges()[0][1]["n"] == 3
@@ -170,7 +175,10 @@ def test_judging_and_grading_on_the_pages(stand_in):
     assert "4 is &lt;b&gt;right" in page
     assert not re.search(r"writer|strict|s view", page)
     for _ in range(6):
-        given = {"id": re.search(r'name="id" value="(\w+)"', page)[1], "grade": EXPERT[int(re.search(r"guess (\d)", page)[1])]}
+        given = {
+            "id": re.search(r'name="id" value="(\w+)"', page)[1],
+            "grade": EXPERT[int(re.search(r"guess (\d)", page)[1])],
+        }
         page = expert.post(f"{pages}grading/", given, follow=True).text
     assert "You graded 6 answers" in page
     kappa = f"{study.judges()[0][1]['value']:.3f}"

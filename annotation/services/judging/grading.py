@@ -19,7 +19,7 @@ HELD_FOR = timedelta(minutes=15)
 
 
 def take_answer(actor: Actor, project: Project) -> Grade | None:
-    """The answer that the expert holds, else a new one. Its gold is shown, which bars a later blind vote on the item."""
+    """The answer that the expert holds, else a new one. Seeing its gold bars a later blind vote on the item."""
     member = require_grader(actor, project)
     check_not_archived(project)
     with transaction.atomic():

@@ -40,7 +40,9 @@ class _Judge:
 
     def work(self) -> None:
         if not self.answers:
-            raise BadInput(f"The submission has no answer to {quote(self.rubric.question)} in {quote(self.rubric.task)}.")
+            raise BadInput(
+                f"The submission has no answer to {quote(self.rubric.question)} in {quote(self.rubric.task)}."
+            )
         judging = Judging.objects.filter(pk=self.row.pk)
         judging.update(answers=len(self.answers))
         graded, failures = self._grades(), dict(self.row.judgements.values_list("key", "failures"))

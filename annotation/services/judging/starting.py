@@ -53,7 +53,12 @@ def start_judging(actor: Actor, submission: Submission, address: Address, callin
     [(task, question)] = found
     # A browser sends other line ends than a file has, and it is the same rubric.
     text = "\n".join(how.rubric.strip().splitlines())
-    settings = asdict(calling) | {"url": address.url, "language": how.language, "sample": how.sample, "limit": how.limit}
+    settings = asdict(calling) | {
+        "url": address.url,
+        "language": how.language,
+        "sample": how.sample,
+        "limit": how.limit,
+    }
     with transaction.atomic():
         lock_project(project)
         rubric, _ = project.rubrics.get_or_create(

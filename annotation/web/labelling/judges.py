@@ -30,9 +30,13 @@ STARTING_RUBRIC = """4: says all that the reference says, and nothing false
 class JudgeForm(CallingForm):
     submission = forms.ChoiceField(label="Answers of")
     about = forms.ChoiceField(label="Question")
-    rubric = forms.CharField(initial=STARTING_RUBRIC, widget=forms.Textarea({"rows": 7}), help_text="The experts get it too.")
+    rubric = forms.CharField(
+        initial=STARTING_RUBRIC, widget=forms.Textarea({"rows": 7}), help_text="The experts get it too."
+    )
     top_grade = forms.IntegerField(initial=Grading.top_grade, min_value=1, max_value=HIGHEST_TOP_GRADE)
-    sample = forms.IntegerField(initial=Grading.sample, min_value=0, max_value=LARGEST_SAMPLE, label="Sample for experts")
+    sample = forms.IntegerField(
+        initial=Grading.sample, min_value=0, max_value=LARGEST_SAMPLE, label="Sample for experts"
+    )
 
     def __init__(self, visit: Visit, *args: Any, **options: Any) -> None:
         super().__init__(visit, *args, **options)
@@ -40,7 +44,9 @@ class JudgeForm(CallingForm):
         self.submissions = list(judgeable(visit.actor, visit.project))
         self.fields["model"].label = "The judge's model"
         self.offer("about", [(f"{task} {question}", f"{task}: {question}") for task, question in self.questions])
-        self.offer("submission", [(s.uid, f"{s.model} (release {s.release.number}, {s.split})") for s in self.submissions])
+        self.offer(
+            "submission", [(s.uid, f"{s.model} (release {s.release.number}, {s.split})") for s in self.submissions]
+        )
 
 
 @project_page("models", Action.MANAGE)
