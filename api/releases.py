@@ -15,7 +15,8 @@ from annotation.formats.release import Frozen
 from annotation.models import Release
 from annotation.queries.releases import find_release, gold_lines, open_release, releases_of, vote_lines
 from annotation.services.releases import UNRESOLVED, start_release
-from api.base import PAGING, Body, P, R, Resource, Shape, page_of
+from annotation.services.retracting import retract
+from api.base import PAGING, Body, P, R, Resource, Shape, page_of, text
 from api.jobs import JobShape, accepted
 
 JSON_LINES = "application/x-ndjson"
@@ -24,6 +25,10 @@ _LINES = {(200, JSON_LINES): OpenApiTypes.STR}
 
 class ReleaseBody(Body):
     unresolved = serializers.ChoiceField(UNRESOLVED, required=False)
+
+
+class RetractionBody(Body):
+    reason = text()
 
 
 class ReleaseShape(Shape):
@@ -73,6 +78,16 @@ class Manifest(ReleaseResource):
         return Response(release.manifest | self.summary(release) | {"figures": figures})
 
 
+class Retraction(ReleaseResource):
+    @extend_schema(request=RetractionBody, responses=ReleaseShape)
+    def post(self, request: Request, slug: str, number: int) -> Response:
+        """Delete the release's files and exports for good. Its number, hash and the reason stay."""
+        release = self.release(slug, number)
+        require(self.actor, Action.MANAGE, release.project)
+        retract(self.actor, release, **self.read(RetractionBody))
+        return Response(self.summary(release))
+
+
 class GoldView(ReleaseResource):
     @extend_schema(parameters=[OpenApiParameter("split", str), OpenApiParameter("task", str)], responses=_LINES)
     def get(self, request: Request, slug: str, number: int) -> StreamingHttpResponse:
@@ -92,6 +107,7 @@ class Votes(ReleaseResource):
 urlpatterns = [
     path(f"{P}releases/", Releases.as_view(), name="releases"),
     path(R, Manifest.as_view(), name="release"),
+    path(f"{R}retract/", Retraction.as_view(), name="retract"),
     path(f"{R}gold/", GoldView.as_view(), name="gold"),
     path(f"{R}votes/", Votes.as_view(), name="votes"),
 ]

@@ -25,7 +25,13 @@ def verify(target: str) -> None:
 def _verify_folder(path: Path) -> None:
     frozen = open_folder(path)
     _refuse(str(path), verify_release(frozen))
-    click.echo(f"Verified: gold and figures follow from the votes. Hash {frozen.manifest['hash']}")
+    if not frozen.withheld:
+        click.echo(f"Verified: gold and figures follow from the votes. Hash {frozen.manifest['hash']}")
+        return
+    others = dict.fromkeys(split for _, split in frozen.parts() if split not in frozen.withheld)
+    recomputed = f", and gold and figures follow from the votes in {', '.join(others)}" if others else ""
+    click.echo(f"Verified: every file matches its hash{recomputed}. Hash of this export {frozen.manifest['hash']}")
+    click.echo(f"Could not be recomputed, since the answers are withheld: {', '.join(frozen.withheld)}")
 
 
 def _verify_project(slug: str) -> None:

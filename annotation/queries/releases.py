@@ -1,13 +1,15 @@
 """Finding releases and reading their files."""
 
+import hashlib
 from collections.abc import Callable, Iterator
-from typing import IO
+from typing import IO, Any
 
 from django.db.models import QuerySet
 
 from annotation.access import Action, Actor, require, standing
 from annotation.errors import Conflict, NotFound
 from annotation.formats.release import Frozen, layout
+from annotation.formats.release.checks import changes
 from annotation.models import Project, Release
 from annotation.queries.chunks import chunks
 from annotation.queries.files import IMAGE_PATH, open_stored
@@ -43,6 +45,16 @@ def files_of(release: Release) -> Frozen:
         return open_stored(release.project, path if IMAGE_PATH.fullmatch(path) else f"{release.folder}/{path}")
 
     return Frozen(release.manifest, open_file)
+
+
+def withholding_key(release: Release) -> bytes:
+    """The secret behind the release's opaque ids. Its folder's name is random, never shown, and in every backup."""
+    return hashlib.sha256(f"withholding {release.folder}".encode()).digest()
+
+
+def changes_since_newest(project: Project, draft: Frozen) -> dict[str, Any] | None:
+    newest = project.releases.filter(retraction="").order_by("number").last()
+    return changes(files_of(newest), draft) if newest else None
 
 
 def gold_lines(frozen: Frozen, task: str | None, split: str | None, image_url: Callable[[str], str]) -> Iterator[bytes]:

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, Q
 
 from annotation.access import COMMAND
-from annotation.models import Consent, Item, Member, Project, Role, Vote
+from annotation.models import Consent, Item, Member, Project, Role, Round, Vote
 from annotation.protocol.values import pick
 from annotation.queries.pay import pay_sheet
 from annotation.queries.projects import real_items
@@ -21,6 +21,7 @@ def study_facts(project: Project) -> dict[str, Any]:
     return {
         "withdrawn": real_items(project).filter(status=Item.Status.WITHDRAWN).count(),
         "excluded_members": project.members.filter(status=Member.Status.EXCLUDED).count(),
+        "imported_votes": _imported_votes(project),
         "imports": [{"kind": row.kind} | {key: row.summary.get(key) for key in kept} for row in imports],
         "exclusion": _exclusion(project),
         "redone": Vote.objects.filter(member__project=project, state=Vote.State.REDONE)
@@ -82,3 +83,11 @@ def _pay(project: Project) -> dict[str, Any] | None:
         "below_minimum": sheet.below_minimum,
         "median_seconds": round(median(paces), 1) if paces else None,
     }
+
+
+def _imported_votes(project: Project) -> dict[str, int]:
+    """By stage: the votes in a release that came from a file, and are not known to be simulated."""
+    votes = Vote.objects.filter(
+        member__project=project, member__user=None, member__simulated=False, state=Vote.State.LIVE, round__isnull=False
+    ).exclude(Q(item__status=Item.Status.WITHDRAWN) | Q(round__state=Round.State.CANCELLED))
+    return dict(votes.values_list("stage").annotate(Count("id")).order_by("stage"))

@@ -1,5 +1,6 @@
 """The job that makes a release. It reads one snapshot, so votes go on beside it."""
 
+import hashlib
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.errors import Conflict
-from annotation.formats.release.writing import write_release
+from annotation.formats.release.writing import in_folder, write_release
 from annotation.models import Item, Project, Release
 from annotation.models.fields import random_id
 from annotation.protocol.values import listing, quote
@@ -19,6 +20,7 @@ from annotation.queries.chunks import chunks, snapshot
 from annotation.queries.files import stored_name
 from annotation.queries.ratings import all_records
 from annotation.queries.release_plan import Plan, Planner
+from annotation.queries.releases import changes_since_newest
 from annotation.queries.study import study_facts
 from annotation.services.audit import record
 from annotation.services.bulk import Updates
@@ -87,8 +89,11 @@ def _write(run: Run, plan: Plan, draft: Path) -> dict[str, Any]:
         "created_at": timezone.now().isoformat(timespec="seconds"),
         "protocol_version": project.version,
         "study": study_facts(project),
+        # Submitters see the hash. Without this they could test guesses at a small release's labels against it.
+        "salt": hashlib.sha256(project.uid.encode()).hexdigest()[:32],
     }
-    return write_release(draft, project.source, items, {n: s.columns() for n, s in plan.surveys.items()}, about)
+    manifest = write_release(draft, project.source, items, {n: s.columns() for n, s in plan.surveys.items()}, about)
+    return manifest | {"changes": changes_since_newest(project, in_folder(draft, manifest))}
 
 
 def _fix_splits(project: Project, plan: Plan, number: int) -> None:

@@ -1,4 +1,4 @@
-"""Asking for a release. `freezing` makes it."""
+"""Asking for a release. `freezing` makes it, and `rehearsing` tries it."""
 
 from annotation.access import Action, Actor, require
 from annotation.errors import BadInput
@@ -16,3 +16,8 @@ def start_release(actor: Actor, project: Project, unresolved: str = "refuse") ->
     if unresolved not in UNRESOLVED:
         raise BadInput(f"{quote(unresolved)} is not a way to treat unresolved items ({listing(UNRESOLVED)}).")
     return start_job(actor, project, "release", unresolved=unresolved)
+
+
+def start_rehearsal(actor: Actor, project: Project) -> Job:
+    require(actor, Action.MANAGE, project)
+    return start_job(actor, project, "rehearsal")

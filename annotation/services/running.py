@@ -35,6 +35,7 @@ KINDS = {
     "copy": Kind("annotation.services.copying.copy", "change"),
     "preview": Kind("annotation.services.previewing.preview_exclusion", "preview"),
     "release": Kind("annotation.services.freezing.freeze", "change"),
+    "rehearsal": Kind("annotation.services.rehearsing.rehearse", "rehearsal"),
     "report": Kind("annotation.services.reporting.compute_report", "report"),
     "export": Kind("annotation.services.exporting.run_export"),
     "score": Kind("annotation.services.scoring.job.run_scoring", "score"),

@@ -15,7 +15,7 @@ VOTES = "votes.jsonl"
 RULINGS = "rulings.jsonl"
 MODELS = "models.jsonl"
 
-_UNHASHED = ("hash", "number", "created_at")
+_UNHASHED = ("hash", "number", "created_at", "changes")
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 # Readers that split on every Unicode line break would cut a row at these.
 _BREAKS = {"\u0085": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}

@@ -10,7 +10,7 @@ from annotation.formats.release import layout
 from annotation.formats.release.rows import Columns, Row
 from annotation.protocol import Protocol, load
 from annotation.protocol.records import ItemRecord, RoundRecord, RulingRecord, VoteRecord
-from annotation.protocol.values import listing, quote
+from annotation.protocol.values import from_cell, listing, quote
 
 
 class Frozen:
@@ -29,6 +29,16 @@ class Frozen:
         """See `annotation.report.shape`."""
         with self.open(layout.REPORT) as file:
             return json.load(file)
+
+    @property
+    def splits(self) -> list[str]:
+        """Those that have rows, in any task."""
+        return sorted({split for splits in self.manifest["splits"].values() for split in splits})
+
+    @property
+    def withheld(self) -> list[str]:
+        """The splits whose rows have no answers. Only an export has any."""
+        return list(self.manifest.get("withheld", ()))
 
     def columns(self, task: str) -> Columns:
         return self.manifest["columns"][task]
@@ -49,7 +59,14 @@ class Frozen:
 
     def fields(self, row: Row) -> dict[str, Any]:
         """A gold row's item, under the names that the protocol uses."""
-        return {field: row[column["name"]] for field, column in self.columns(row["task"]).items()}
+        columns = self.columns(row["task"]).items()
+        return {field: row[column["name"]] for field, column in columns if column["name"] in row}
+
+    def shown(self, row: Row) -> dict[str, Any]:
+        """What annotators saw of a gold row's item: the `show` fields, and its own options."""
+        task, fields = self.protocol.task[row["task"]], self.fields(row)
+        # Options that are a list in one item and a mapping in another share a column of JSON text.
+        return {name: from_cell(fields[name]) for name in task.cleaners} | task.visible(fields, str)
 
     def with_images(self, row: Row, image: Callable[[str], Any]) -> Row:
         """A gold row with each image's path replaced by `image(path)`."""

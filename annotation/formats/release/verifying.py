@@ -8,9 +8,10 @@ from typing import Any
 
 from annotation.errors import Refusal
 from annotation.formats.release import layout
+from annotation.formats.release.counting import Tally
 from annotation.formats.release.reading import Frozen
 from annotation.formats.release.rows import gold_cells
-from annotation.formats.release.writing import Tally
+from annotation.formats.release.withholding import OF_OPEN_SPLITS
 from annotation.protocol.gold import DECIDED, choose_gold
 from annotation.protocol.records import ItemRecord
 from annotation.protocol.values import quote
@@ -24,13 +25,14 @@ def verify_release(frozen: Frozen) -> list[str]:
     if frozen.manifest.get("format") != layout.FORMAT:
         return [f"Its format is {quote(frozen.manifest.get('format'))}, which this version cannot read. Upgrade."]
     problems: list[str] = []
-    for check in (_hashes, _images, _gold, _figures):
+    checks = {"hashes": _hashes, "images": _images, "gold": _gold, "rows": _withheld, "figures": _figures}
+    for name, check in checks.items():
         try:
             problems.extend(islice(check(frozen), MOST_LISTED))
         except FileNotFoundError:
-            problems.append(f"The {check.__name__[1:]} could not be checked, since a file is missing.")
+            problems.append(f"The {name} could not be checked, since a file is missing.")
         except (Refusal, ValueError, LookupError, TypeError, AttributeError) as error:
-            problems.append(f"The {check.__name__[1:]} could not be checked, since a file is malformed: {error}")
+            problems.append(f"The {name} could not be checked, since a file is malformed: {error}")
     return problems
 
 
@@ -61,12 +63,12 @@ def _images(frozen: Frozen) -> Iterator[str]:
 
 
 def _gold(frozen: Frozen) -> Iterator[str]:
-    protocol, tally = frozen.protocol, Tally()
-    files = {part: frozen.gold(*part) for part in frozen.parts()}
+    protocol, tally = frozen.protocol, Tally(frozen.protocol)
+    files = {part: frozen.gold(*part) for part in frozen.parts() if part[1] not in frozen.withheld}
     split_of: dict[str, str | None] = {}
     for item in frozen.records():
         gold, name = choose_gold(protocol, item), f"The item {quote(item.id)} of {quote(item.task)}"
-        tally.add(item, gold.status)
+        tally.add(item, gold)
         yield from (f"{name} {problem}." for problem in seat_problems(item))
         if gold.status != DECIDED:
             continue
@@ -83,9 +85,23 @@ def _gold(frozen: Frozen) -> Iterator[str]:
         if extra := next(rows, None):
             yield f"{layout.gold_path(*part)} has the item {quote(extra['id'])}, which its votes do not decide."
     for key, value in tally.counts().items():
-        if frozen.manifest[key] != value:
+        # The other counts of an export that withholds are those of the whole release.
+        if (not frozen.withheld or key in OF_OPEN_SPLITS) and frozen.manifest[key] != value:
             stated = quote(frozen.manifest[key])
             yield f"{layout.MANIFEST} has {stated} as {quote(key)}, but the files give {quote(value)}."
+
+
+def _withheld(frozen: Frozen) -> Iterator[str]:
+    """Calling a split withheld must not let rows with answers escape being recomputed."""
+    for task, split in frozen.parts() if frozen.withheld else ():
+        count, questions = 0, {question.id for question in frozen.protocol.task[task].required}
+        for row in frozen.gold(task, split):
+            count += 1
+            if split in frozen.withheld and questions & row.keys():
+                yield f"{layout.gold_path(task, split)} is said to be withheld, but it holds answers."
+                return
+        if count != (stated := frozen.manifest["splits"][task][split]):
+            yield f"{layout.gold_path(task, split)} has {count:,} rows, but {layout.MANIFEST} says {stated}."
 
 
 def seat_problems(item: ItemRecord) -> Iterator[str]:

@@ -1,0 +1,96 @@
+"""What a release holds, and what it leaves out."""
+
+from annotation.formats.card.markdown import Section, and_list, bullets, counted, plain, table
+from annotation.formats.release import Frozen
+from annotation.formats.release.checks import balance
+from annotation.protocol.questions import OptionsQuestion, Question
+from annotation.protocol.values import listing, pick, quote
+
+_STATUSES = {"unlabelled": "had no label", "collecting": "still awaited votes", "disputed": "had no majority or ruling"}
+
+
+def contents(frozen: Frozen) -> Section:
+    protocol, sizes = frozen.protocol, frozen.manifest["splits"]
+    tasks = [protocol.task[name] for name in sizes]
+    rows = [[name, *(n.get(split, 0) for split in frozen.splits), sum(n.values())] for name, n in sizes.items()]
+    shown = [
+        [
+            task.name,
+            listing((f"{b.field} ({b.type})" for b in task.show), 30),
+            listing(map(": ".join, task.tags.items())),
+        ]
+        for task in tasks
+    ]
+    asked = [[task.name, q.id, q.type, pick(q.prompt), _labels(q)] for task in tasks for q in task.required]
+    tagged = any(task.tags for task in tasks)
+    blocks = [
+        table(["Task", *frozen.splits, "Items"], rows),
+        plain(" ".join([how_split(frozen), *samples(frozen)])),
+        table(["Task", "Annotators saw", "Tags"][: 2 + tagged], [row[: 2 + tagged] for row in shown]),
+        table(["Task", "Question", "Kind", "Wording", "Labels"], asked),
+    ]
+    for found in balance(protocol, frozen.manifest):
+        counts = [[label, *numbers] for label, numbers in found.labels.items()]
+        blocks += [
+            f"### Gold labels: {plain(found.task)}, {plain(found.question)}",
+            table(["Label", *found.items], counts),
+        ]
+    return Section("Contents", blocks)
+
+
+def how_split(frozen: Frozen) -> str:
+    splits = frozen.protocol.splits
+    if splits.only_split:
+        return f"Every item is in the split {splits.only_split}."
+    sentences = [f"Splits were drawn at random with the seed {frozen.protocol.seed}"]
+    if splits.field:
+        sentences = [f"Splits were taken from the items' field {quote(splits.field)}"]
+    if splits.stratify_by:
+        sentences[0] += f", stratified by {quote(splits.stratify_by)}"
+    if splits.group_by:
+        sentences.append(f"Items with the same {quote(splits.group_by)} share a split")
+    if identical := frozen.manifest["identical_across_splits"]:
+        sentences.append(f"The content of {identical:,} items also occurs in another split")
+    return " ".join(f"{sentence}." for sentence in sentences)
+
+
+def samples(frozen: Frozen) -> list[str]:
+    return [
+        f"A seeded random sample from a pool of {found['pool']:,} rows"
+        + (f", stratified by {quote(found['stratify_by'])}," if found["stratify_by"] else "")
+        + f" gave {counted(found['added'], 'item')}"
+        + (f" for {and_list(found['tasks'])}." if frozen.protocol.tasks else ".")
+        for found in frozen.manifest["study"]["imports"]
+        if found["kind"] == "items" and found["pool"] and found["added"]
+    ]
+
+
+def left_out(frozen: Frozen) -> Section:
+    entries = omissions(frozen) or ["No item was left out."]
+    if absent := [name for name in frozen.protocol.task if name not in frozen.manifest["splits"]]:
+        entries.append(f"These tasks have no decided items: {and_list(absent)}.")
+    if optional := sorted({q.id for task in frozen.protocol.task.values() for q in task.questions if not q.required}):
+        entries.append(f"These questions are optional, so they have votes and no gold: {and_list(optional)}.")
+    entries.append("Skips, voided votes, qualification items and check items are never part of a release.")
+    return Section("What was left out", [bullets(map(plain, entries))])
+
+
+def omissions(frozen: Frozen) -> list[str]:
+    sentences = []
+    if omitted := frozen.manifest["omitted"]:
+        why = and_list(f"{n:,} {_STATUSES[status]}" for status, n in frozen.manifest["omitted_by_status"].items())
+        sentences.append(f"The release leaves out {counted(omitted, 'unresolved item')} ({why}), which may be harder.")
+    if withdrawn := frozen.manifest["study"]["withdrawn"]:
+        sentences.append(f"Managers withdrew {counted(withdrawn, 'item')}.")
+    return sentences
+
+
+def _labels(question: Question) -> str:
+    if not isinstance(question, OptionsQuestion):
+        return "Open text"
+    if not question.options:
+        return f"Each item's own, in {quote(question.options_field)}"
+    names = (
+        f"{option.id} (counts as {option.counts_as})" if option.counts_as else option.id for option in question.options
+    )
+    return listing(names, 40)

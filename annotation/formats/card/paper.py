@@ -1,0 +1,109 @@
+"""A methods paragraph and a LaTeX table, to paste into a paper."""
+
+import re
+from collections.abc import Iterator
+
+from annotation.formats.card.about import release_hash
+from annotation.formats.card.agreement import audits, headline_figures, printed, scope, subject
+from annotation.formats.card.contents import how_split, omissions, samples
+from annotation.formats.card.labelling import how_labelled
+from annotation.formats.card.markdown import Section, and_list, counted, fenced, plain
+from annotation.formats.release import Frozen
+from annotation.protocol.stages import CROWD, EXPERT
+from annotation.protocol.values import pick
+
+_MOST_SPELLED_OUT = 4
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+_COLUMNS = {
+    ("fleiss_kappa", CROWD): r"Crowd $\kappa$",
+    ("fleiss_kappa", EXPERT): r"Expert $\kappa$",
+    ("error_rate", CROWD): "Audited error rate",
+}
+
+
+def for_a_paper(frozen: Frozen) -> Section:
+    blocks = ["### Methods", plain(methods(frozen)), "### Table", fenced(latex_table(frozen), "latex")]
+    return Section("For a paper", blocks)
+
+
+def methods(frozen: Frozen) -> str:
+    manifest = frozen.manifest
+    sizes = and_list(
+        f"{sum(n.get(split, 0) for n in manifest['splits'].values()):,} {split}" for split in frozen.splits
+    )
+    opening = (
+        f'Release {manifest["number"]} of "{pick(frozen.protocol.title)}" (hash {release_hash(frozen)[:12]}) has '
+        f"{counted(manifest['items'], 'item')} in {counted(len(manifest['splits']), 'task')} ({sizes})."
+    )
+    sentences = [opening, *samples(frozen), how_split(frozen), *how_labelled(frozen), *findings(frozen)]
+    return " ".join(filter(None, [*sentences, *omissions(frozen)]))
+
+
+def findings(frozen: Frozen) -> Iterator[str]:
+    yield scope(frozen)
+    for stage in (CROWD, EXPERT):
+        kappas = [
+            figure
+            for figure in headline_figures(frozen)
+            if (figure["measure"], figure["raters"], figure["variant"]) == ("fleiss_kappa", stage, None)
+            if figure["value"] is not None
+        ]
+        if len(kappas) > _MOST_SPELLED_OUT:
+            low, *_, high = sorted(figure["value"] for figure in kappas)
+            yield f"Over {len(kappas)} questions, Fleiss' kappa in the {stage} stage is {low:z.3f} to {high:z.3f}."
+        elif kappas:
+            values = (
+                f"{printed(f, '95% interval ')} on {counted(f['n'], 'item')} for {subject(frozen, f)}" for f in kappas
+            )
+            yield f"Fleiss' kappa in the {stage} stage is {and_list(values)}."
+    if any(note["kind"] == "early_stop" for note in frozen.report["notes"]):
+        yield "Rounds closed once no vote could change the answer, so agreement uses the first N//2+1 of N votes."
+    audited = list(audits(frozen))
+    yield from (
+        audited if len(audited) <= _MOST_SPELLED_OUT else [f"The table gives {len(audited)} audited error rates."]
+    )
+
+
+def latex_table(frozen: Frozen) -> str:
+    found = {
+        (f["task"], f["question"], f["measure"], f["raters"]): printed(f).replace("-", "\N{MINUS SIGN}")
+        for f in headline_figures(frozen)
+        if f["variant"] is None and f["value"] is not None
+    }
+    columns = [column for column in _COLUMNS if any(key[2:] == column for key in found)]
+    rows = [
+        [
+            _escaped(subject(frozen, {"task": task, "question": question.id})),
+            *(f"{sizes.get(split, 0):,}" for split in frozen.splits),
+            *(_escaped(found.get((task, question.id, *column), "--")) for column in columns),
+        ]
+        for task, sizes in frozen.manifest["splits"].items()
+        for question in frozen.protocol.task[task].required
+    ]
+    header = ["Question", *map(_escaped, frozen.splits), *(_COLUMNS[column] for column in columns)]
+    caption = [f"Items in each split of release {frozen.manifest['number']}."]
+    if columns:
+        caption += [r"$\kappa$ is Fleiss' kappa; 95\% intervals are in brackets.", _escaped(scope(frozen))]
+    if simulated := frozen.manifest["simulated_votes"]:
+        caption.append(f"Simulated votes: {simulated:,}.")
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table}[t]",
+        r"\centering\small",
+        rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
+        r"\toprule",
+        " & ".join(header) + r" \\",
+        r"\midrule",
+        *(" & ".join(row) + r" \\" for row in rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        rf"\caption{{{' '.join(filter(None, caption))}}}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines)
+
+
+def _escaped(text: str) -> str:
+    escaped = re.sub(r"[\\~^<>|#$%&_{}]", lambda match: _LATEX.get(match[0], f"\\{match[0]}"), text)
+    return escaped.replace("\N{MINUS SIGN}", "$-$")

@@ -1,0 +1,61 @@
+"""Chat messages for fine-tuning: one example for each question, and for each row of a grid."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from annotation.errors import BadInput
+from annotation.formats.release import Frozen
+from annotation.formats.release.rows import Row
+from annotation.formats.writers.exams import TEST
+from annotation.formats.writers.output import JSON_LINES, DataFile, Output, Written
+from annotation.formats.writers.prompts import Scene, asking, paragraphs, scene_of
+from annotation.formats.writers.renaming import Renames
+from annotation.protocol.questions import Grid
+from annotation.protocol.values import as_text, quote
+
+_USAGE = (
+    "`data/TASK/SPLIT.jsonl` has one example a line: `messages`, with the item's `id`, the `question` and a grid's "
+    "`row`. In a task with images, each message's content is a list of parts, and `images` has a path from this folder "
+    "for each image part. Test items are never included, so that nobody trains on them by mistake."
+)
+
+
+def write(frozen: Frozen, output: Output, renames: Renames) -> Written:
+    parts = [(task, split) for task, split in frozen.parts() if split.lower() != TEST and split not in frozen.withheld]
+    if not parts:
+        raise BadInput(
+            "The format chat holds training examples, and this release has none: every item is in the test split or is "
+            "withheld. Add a split such as train to the protocol's splits, or choose another format."
+        )
+    files, held = [], {task for task, _ in parts}
+    pictured = {task for task, split in parts if any(scene_of(frozen, row).images for row in frozen.gold(task, split))}
+    for task, split in parts:
+        path = f"data/{task}/{split}.jsonl"
+        rows = frozen.gold(task, split)
+        output.write_rows(path, (e for row in rows for e in _examples(frozen, row, renames, output, task in pictured)))
+        files.append(DataFile(path, JSON_LINES, {"id": "text", "question": "text", "row": "text", "messages": "list"}))
+    left_out = [task for task in frozen.manifest["splits"] if task not in held]
+    notes = [f"The task {quote(task)} has no examples: all its items are test items or withheld." for task in left_out]
+    return Written(files, [_USAGE], notes)
+
+
+def _examples(frozen: Frozen, row: Row, renames: Renames, output: Output, pictured: bool) -> Iterator[dict[str, Any]]:
+    scene = scene_of(frozen, row)
+    for question in frozen.protocol.task[row["task"]].required:
+        gold = renames.answer(question, row[question.id])
+        for line in question.rows if isinstance(question, Grid) else [None]:
+            asked = asking(question, scene.fields, partial(renames.label, question), line)
+            messages = _messages(scene, asked, as_text(gold[line.id] if line else gold), pictured)
+            example = {"id": row["id"], "question": question.id, "row": line.id if line else "", "messages": messages}
+            yield example | {"images": [output.copy(path) for path in scene.images]} if pictured else example
+
+
+def _messages(scene: Scene, asked: str, answer: str, pictured: bool) -> Any:
+    texts = {"system": scene.instructions, "user": paragraphs(scene.content, asked), "assistant": answer}
+    images = {"user": [{"type": "image"}] * len(scene.images)}
+    return [
+        {"role": role, "content": [*images.get(role, ()), {"type": "text", "text": text}] if pictured else text}
+        for role, text in texts.items()
+        if text
+    ]

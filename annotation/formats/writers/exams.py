@@ -1,0 +1,67 @@
+"""What the two harnesses share: each question of each task is one of their tasks, with one sample for each item."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.formats.release import Frozen
+from annotation.formats.release.rows import Row
+from annotation.formats.writers.prompts import Scene, scene_of
+from annotation.protocol.questions import Choice, Question
+from annotation.protocol.values import quote
+
+TEST = "test"
+
+SCORING = (
+    "Each sample carries its item's `id`, `task`, `split` and `question`, so Goldsmith can score the log, with "
+    "intervals and baselines. An open answer is right for the harness only if it equals the gold text."
+)
+WITHHELD = "Where answers are withheld, the harness reports only the share `answered`. Submit its log for a score."
+
+
+@dataclass(frozen=True)
+class Exam:
+    name: str
+    """Safe as a file's name and as a Python name, and unique in the export."""
+    task: str
+    question: Question
+    splits: list[str]
+
+    @property
+    def split(self) -> str:
+        """The one that runs unless another is asked for."""
+        return TEST if TEST in self.splits else self.splits[0]
+
+    def path(self, split: str) -> str:
+        return f"data/{self.name}/{split}.jsonl"
+
+    def samples(self, frozen: Frozen, split: str) -> Iterator[tuple[dict[str, Any], Scene, Row]]:
+        """For each item: what leads from a log back to it, what is shown, and its gold row."""
+        for row in frozen.gold(self.task, split):
+            scene = scene_of(frozen, row)
+            choices = self.question.classes(scene.fields) if isinstance(self.question, Choice) else []
+            origin = {"id": row["id"], "task": self.task, "split": split, "question": self.question.id}
+            yield origin | {"choices": choices}, scene, row
+
+
+def plain_name(*words: str) -> str:
+    name = re.sub(r"[^a-z0-9]+", "_", "_".join(words).lower()).strip("_")
+    return name if name[:1].isalpha() else f"b_{name}"
+
+
+def exams_of(frozen: Frozen) -> list[Exam]:
+    exams, taken = [], {plain_name(frozen.protocol.slug)}
+    for task, splits in frozen.manifest["splits"].items():
+        for question in frozen.protocol.task[task].required:
+            name = stem = plain_name(frozen.protocol.slug, task if frozen.protocol.tasks else "", question.id)
+            while name in taken:
+                name = f"{stem}_{len(taken)}" if name == stem else f"{name}_"
+            taken.add(name)
+            exams.append(Exam(name, task, question, list(splits)))
+    return exams
+
+
+def notes_on(exams: list[Exam]) -> list[str]:
+    odd = {exam.task: exam.split for exam in exams if exam.split != TEST}
+    return [f'The task {quote(task)} has no split "{TEST}", so it runs on "{split}".' for task, split in odd.items()]

@@ -1,0 +1,39 @@
+"""Taking a release back."""
+
+from contextlib import suppress
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from annotation.access import Action, Actor, require
+from annotation.errors import BadInput
+from annotation.models import Release
+from annotation.queries.files import stored_name
+from annotation.services.audit import record
+from annotation.services.texts import typed
+
+_KEPT = ("format", "slug", "number", "hash", "created_at", "items")
+
+
+def retract(actor: Actor, release: Release, reason: str) -> None:
+    """Its files and exports go. Its number, hash and the first reason stay, and its items keep their splits."""
+    require(actor, Action.MANAGE, release.project)
+    if not typed(reason, "reason").strip():
+        raise BadInput("Give a reason: it is all that people who cite this release will find.")
+    with transaction.atomic():
+        release.refresh_from_db(from_queryset=Release.objects.select_for_update(no_key=True))
+        if not release.retraction:
+            release.retraction, release.manifest = reason, {key: release.manifest[key] for key in _KEPT}
+            release.save(update_fields=["retraction", "manifest"])
+            record(actor, release.project, "release_retracted", number=release.number, reason=reason)
+    # Also on a repeat, which thus finishes a removal that was cut short.
+    _remove(stored_name(release.project, release.folder))
+
+
+def _remove(folder: str) -> None:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        for name in files:
+            default_storage.delete(f"{folder}/{name}")
+        for name in folders:
+            _remove(f"{folder}/{name}")
