@@ -33,7 +33,7 @@ def contents(frozen: Frozen) -> Section:
         counts = [[label, *numbers] for label, numbers in found.labels.items()]
         blocks += [
             f"### Gold labels: {plain(found.task)}, {plain(found.question)}",
-            table(["Label", *found.items], counts),
+            table(["Label", *found.sizes], counts),
         ]
     return Section("Contents", blocks)
 

@@ -69,8 +69,8 @@ class Balance:
 
     task: str
     question: str
-    items: dict[str, int]
-    """By split."""
+    sizes: dict[str, int]
+    """The items in each split."""
     labels: dict[str, list[int]]
     """In the protocol's order, with a count for each split."""
 
