@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from annotation.errors import BadInput
@@ -26,7 +27,7 @@ def recognises(table: Table, request: Request) -> bool:
 def read(tables: Sequence[Table], request: Request) -> Iterator[VoteRow | BadRow]:
     request.note("This is a Label Studio export.")
     first = tables[0]
-    annotator, task = (find(first.columns, name) or name for name in ("annotator", "id"))
+    annotation, annotator, task = (find(first.columns, name) or name for name in ("annotation_id", "annotator", "id"))
     columns = list(dict.fromkeys(name for table in tables for name in table.columns if fold(name) not in BOOKKEEPING))
     # The content's own "id" takes the place of Label Studio's number.
     if all(str(values.get(task)).strip().isdecimal() for values in first.head):
@@ -37,6 +38,7 @@ def read(tables: Sequence[Table], request: Request) -> Iterator[VoteRow | BadRow
     people = [{str(row[annotator]) for row in table.head if not is_blank(row.get(annotator))} for table in tables]
     joiner = Joiner(tables, people, request)
     tally = Tally(request)
+    numbers: dict[str, int] = {}
 
     def convert(table: Table, place: str, values: Values) -> Iterator[VoteRow]:
         item, data = joiner.item(values.get(task), {name: values[name] for name in content if name in values})
@@ -44,12 +46,16 @@ def read(tables: Sequence[Table], request: Request) -> Iterator[VoteRow | BadRow
         if not request.questions:
             yield matcher.row(place, item, None, {}, data)
         elif given:
+            number = str(values.get(annotation)).strip()
+            numbers[place] = int(number) if number.isdecimal() and len(number) < 20 else 0
             yield matcher.row(place, item, joiner.worker(table, values.get(annotator)), given, data)
         else:
             tally.leave_out("row(s) with no annotation")
 
     for table in tables:
-        yield from table.each(partial(convert, table))
+        # A task's newest annotation comes first here, and `duplicates` takes "last" to mean the newest.
+        for _, rows in groupby(table.each(partial(convert, table)), lambda row: getattr(row, "item", row.place)):
+            yield from sorted(rows, key=lambda row: numbers.pop(row.place, 0))
     tally.report()
 
 
