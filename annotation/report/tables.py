@@ -101,7 +101,7 @@ def _findings(detail: Row) -> Iterable[str]:
             f"by the experts: {audit['expert_undecided']:,}."
         )
         needed = [f"{step['more_items']:,} for ±{step['margin']:.0%}" for step in audit["needed"] if step["more_items"]]
-        if needed:
+        if needed and audit["basis"] == "sample":
             yield f"More items to check: {', '.join(needed)}."
     if detail["doubts"]:
         items = ", ".join(doubt["item"] for doubt in detail["doubts"][:_MOST_DOUBTS])

@@ -1,0 +1,86 @@
+"""A votes file and a truth file with no project, as the (item, worker, label) rows that a bare report takes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from annotation.errors import BadInput
+from annotation.formats.readers import BadRow, ReadOptions, VoteRow, open_source
+from annotation.formats.readers.names import advise
+from annotation.protocol.values import as_text, listing, quote
+
+_MOST_ERRORS = 20
+_SETS = 'Some answers are sets of labels. Two of them agree only if they are the same set, written as "a|b".'
+
+
+class BareVotes:
+    """`notes` holds what the reader had to decide or leave out, once the files have been read."""
+
+    def __init__(self, options: ReadOptions, task: str | None = None) -> None:
+        self.notes: list[str] = []
+        self._options, self._task = options, task
+
+    def votes(self, path: Path) -> Iterator[tuple[str, str, str]]:
+        for row in self._rows(path, self._options, ""):
+            if row.worker is None:
+                raise BadInput(
+                    f'{path.name} has no column "worker", so its votes cannot be told apart. {advise("worker")}'
+                )
+            yield row.item, row.worker, self._label(row)
+
+    def truth(self, path: Path) -> dict[str, str]:
+        """The options were given for the votes, so this file gets them only if it cannot be read without."""
+        try:
+            rows = list(self._rows(path, ReadOptions(), "The truth: "))
+        except BadInput as plain:
+            try:
+                rows = list(self._rows(path, self._options, "The truth: "))
+            except BadInput:
+                raise plain from None
+        truth: dict[str, str] = {}
+        for row in rows:
+            label = self._label(row).strip()
+            if label and truth.setdefault(row.item, label).casefold() != label.casefold():
+                raise BadInput(
+                    f"{row.place}: the item {quote(row.item)} is {quote(label)} here and {quote(truth[row.item])} "
+                    "earlier. The truth needs one label for each item."
+                )
+        return truth
+
+    def _rows(self, path: Path, options: ReadOptions, prefix: str) -> Iterator[VoteRow]:
+        errors: list[str] = []
+        tasks: dict[str, None] = {}
+        with open_source(path, options=options, beside=True) as source:
+            for row in source.votes(["label"]):
+                if isinstance(row, BadRow):
+                    errors.append(str(row))
+                    if len(errors) == _MOST_ERRORS:
+                        break
+                    continue
+                if row.task:
+                    tasks[row.task] = None
+                if not self._task or row.task in (None, self._task):
+                    yield row
+            if errors:
+                raise BadInput(errors[0] if len(errors) == 1 else f"{path.name} has rows that cannot be read.", errors)
+            # An id means one item only within its task.
+            if tasks and self._task not in tasks and (self._task or len(tasks) > 1):
+                raise BadInput(f"{path.name} has the tasks {listing(map(quote, tasks))}. Choose one with --task.")
+            self.notes += [prefix + note for note in source.notes]
+
+    def _label(self, row: VoteRow) -> str:
+        answer: Any = row.answers.get("label")
+        if isinstance(answer, dict) and "labels" in answer:
+            answer = answer["labels"]
+        if not isinstance(answer, list):
+            return _spelled(answer)
+        if len(answer) > 1 and _SETS not in self.notes:
+            self.notes.append(_SETS)
+        return "|".join(sorted(set(map(_spelled, answer))))
+
+
+def _spelled(label: Any) -> str:
+    """A number is one label whether a program wrote it as 1 or as 1.0."""
+    if isinstance(label, dict):
+        return as_text(dict(sorted(label.items())))
+    return as_text(int(label) if isinstance(label, float) and label.is_integer() else label)
