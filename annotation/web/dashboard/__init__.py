@@ -1,16 +1,13 @@
-"""The overview and the agreement pages."""
+"""The overview and the agreement pages. They show the stored report, and compute no figure."""
 
-from django.http import HttpResponse
 from django.urls import path
 
-from annotation.access import Action
-from annotation.queries.progress import progress
-from annotation.web.pages import Visit, project_page
+from annotation.web.dashboard.agreement import agreement_page
+from annotation.web.dashboard.live import refresh
+from annotation.web.dashboard.overview import overview_page
 
-
-@project_page("dashboard", Action.READ_FIGURES)
-def overview(visit: Visit) -> HttpResponse:
-    return visit.render("dashboard/overview.html", progress=progress(visit.actor, visit.project))
-
-
-urlpatterns = [path("p/<slug:slug>/", overview, name="dashboard")]
+urlpatterns = [
+    path("p/<slug:slug>/", overview_page, name="dashboard"),
+    path("p/<slug:slug>/agreement/", agreement_page, name="agreement"),
+    path("p/<slug:slug>/agreement/refresh/", refresh, name="refresh-figures"),
+]

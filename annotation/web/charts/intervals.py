@@ -1,0 +1,31 @@
+"""Figures below each other, each a dot on its interval."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from annotation.web.charts.canvas import WIDTH, Axis, Canvas, floor_of, room_for
+from annotation.web.figures import decimal, figure_text
+
+_ROW = 24
+
+
+def interval_chart(rows: Sequence[tuple[str, Mapping[str, Any]]], *, room: float = 170, axis_name: str = "") -> Canvas:
+    room, bottom = room_for((label for label, _ in rows), room), _ROW * len(rows)
+    canvas = Canvas(WIDTH, bottom + (40 if axis_name else 22))
+    lows = (figure["low"] for _, figure in rows if figure["value"] is not None)
+    axis = Axis(floor_of(lows), 1, room + 72, WIDTH - 20)
+    for tick in axis.ticks():
+        canvas.line([(axis(tick), 0), (axis(tick), bottom)], "rule" if tick else "soft")
+        canvas.text(axis(tick), bottom + 12, decimal(tick, 1), ink="soft", anchor="middle")
+    if axis_name:
+        canvas.text((axis.start + axis.end) / 2, bottom + 30, axis_name, ink="soft", anchor="middle")
+    for number, (label, figure) in enumerate(rows):
+        y = _ROW * (number + 0.5)
+        canvas.text(0, y, label, room=room)
+        if (value := figure["value"]) is None:
+            canvas.text(room + 20, y, figure_text(figure), ink="soft", room=WIDTH - room - 20)
+            continue
+        canvas.text(room + 56, y, decimal(value), anchor="end")
+        canvas.line([(axis(figure["low"]), y), (axis(figure["high"]), y)], "gold", 10)
+        canvas.dot(axis(value), y, 2.5, f"{label}: {figure_text(figure)}, n = {figure['n']:,}")
+    return canvas

@@ -1,0 +1,73 @@
+"""The agreement pages of one question."""
+
+from collections.abc import Callable, Iterator
+
+from django.http import HttpResponse, HttpResponseBase
+from django.views.decorators.http import require_safe
+
+from annotation.access import Action
+from annotation.errors import NotFound
+from annotation.protocol.values import quote
+from annotation.queries.reports import latest_report
+from annotation.web.dashboard.exhibits import Exhibit, download
+from annotation.web.dashboard.experts import experts
+from annotation.web.dashboard.focus import Focus, part_name
+from annotation.web.dashboard.labels import labels
+from annotation.web.dashboard.live import live_state
+from annotation.web.dashboard.subjects import Subject, subjects_of
+from annotation.web.dashboard.summary import summary
+from annotation.web.dashboard.workers import workers
+from annotation.web.pages import Visit, project_page
+
+VIEWS: dict[str, tuple[str, Callable[[Focus], Iterator[Exhibit]]]] = {
+    "": ("Summary", summary),
+    "labels": ("Labels", labels),
+    "workers": ("Workers", workers),
+    "experts": ("Experts and audit", experts),
+}
+_NOTE_VIEWS = {"stand_in": "experts", "audit": "experts"}
+
+
+@require_safe
+@project_page("agreement", Action.READ_FIGURES)
+def agreement_page(visit: Visit) -> HttpResponseBase:
+    asked, live = visit.request.GET, live_state(visit)
+    if visit.request.headers.get("Goldsmith-Seen") == live.version:
+        return HttpResponse(status=204)
+    if (view := asked.get("view", "")) not in VIEWS:
+        raise NotFound("There is no such page.")
+    subjects = subjects_of(visit.project, latest_report(visit.actor, visit.project).body)
+    subject = _choose(visit, subjects)
+    focus = Focus(visit, subject, view) if subject else None
+    exhibits = list(VIEWS[view][1](focus)) if focus and focus.subject.stages else []
+    if "download" in asked:
+        source = [visit.project.slug, *([subject.task, subject.question] if subject else [])]
+        return download(exhibits, asked["download"], source, simulated=bool(subject and subject.simulated))
+    if subject is None or focus is None:
+        return visit.render("dashboard/agreement.html", live=live)
+    uses_parts = view in ("labels", "experts") or bool(asked.get("worker"))
+    uses_stage = view in ("labels", "workers") or (not view and bool(visit.project.protocol.slices))
+    return visit.render(
+        "dashboard/agreement.html",
+        live=live,
+        focus=focus,
+        subject=subject,
+        subjects=subjects,
+        prompt=visit.project.protocol.task[subject.task].question[subject.question].prompt,
+        views=[(name, title, subject.url(name)) for name, (title, _) in VIEWS.items()],
+        stages=subject.stages if uses_stage else [],
+        parts=[part_name(part) for part in focus.parts] if uses_parts else [],
+        notes=[n["text"] for n in subject.notes if _NOTE_VIEWS.get(n["kind"], view) == view],
+        exhibits=exhibits,
+    )
+
+
+def _choose(visit: Visit, subjects: list[Subject]) -> Subject | None:
+    """None where the report does not have the question yet."""
+    asked, protocol = visit.request.GET, visit.project.protocol
+    task, _, question = asked.get("of", "").partition("/")
+    task, question = task or asked.get("task", ""), question or asked.get("question", "")
+    if (task and task not in protocol.task) or (task and question and question not in protocol.task[task].question):
+        raise NotFound(f"This project has no question {quote(f'{task}/{question}')}.")
+    matching = [s for s in subjects if task in ("", s.task) and question in ("", s.question)]
+    return next((subject for subject in matching if subject.stages), matching[0] if matching else None)

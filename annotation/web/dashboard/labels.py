@@ -1,0 +1,151 @@
+"""Which labels people use, and which they cannot agree on."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from annotation.protocol.questions.multi_choice import IN
+from annotation.protocol.stages import CROWD, EXPERT
+from annotation.report.names import raters_name
+from annotation.web.charts import Canvas, Square, bar_chart, interval_chart, matrix_chart
+from annotation.web.dashboard.exhibits import Column, Exhibit
+from annotation.web.dashboard.focus import Focus, titled
+from annotation.web.dashboard.subjects import Row, Subject, lowest_first
+
+MOST_LABELS = 40
+_SERIES = {"votes": "Crowd's votes", "crowd": "Crowd's decisions", "expert": "Experts' decisions"}
+
+
+def labels(focus: Focus) -> Iterator[Exhibit]:
+    subject, part = focus.subject, focus.part
+    if part is None:
+        return
+    yield _kappas(subject, focus.stage)
+    is_set = subject.detail["type"] == "multi_choice"
+    if is_set:
+        yield _set_distribution([each for each in focus.parts if each["label"] is not None])
+    if not is_set or part["variant"]:
+        totals = {key: sum(count[key] for count in part["distribution"]) for key in _SERIES}
+        yield _distribution(
+            "distribution", titled("How often each label is chosen", part), part["distribution"], totals
+        )
+    if EXPERT in subject.stages and CROWD in subject.stages:
+        yield confusion(part)
+    if is_set:
+        yield _co_occurrence(subject)
+
+
+def _kappas(subject: Subject, stage: str) -> Exhibit:
+    kappas = sorted(subject.by_label("fleiss_kappa", stage).items(), key=lambda entry: lowest_first(entry[1]))
+    word = "row" if subject.detail["type"] == "grid" else "label"
+    what = "on each row" if word == "row" else "of each label against the rest"
+    return Exhibit(
+        "labels",
+        f"Kappa by {word}",
+        f"{raters_name(stage)}: Fleiss' kappa {what}, lowest first, with 95% intervals. "
+        "One far below the others may need a clearer definition.",
+        [Column(word.capitalize()), Column("Fleiss' kappa", "figure")],
+        kappas,
+        lambda: interval_chart(kappas),
+        empty="There are no votes yet.",
+    )
+
+
+def _set_distribution(parts: Sequence[Row]) -> Exhibit:
+    """Each label is its own yes or no, so shares are of all answers and add up to more than 1."""
+    counts = [c | {"label": part["label"]} for part in parts for c in part["distribution"] if c["label"] == IN]
+    totals = {key: max((sum(c[key] for c in part["distribution"]) for part in parts), default=0) for key in _SERIES}
+    return _distribution("sets", "How often each label is in the set", counts, totals)
+
+
+def _distribution(key: str, title: str, counts: Sequence[Row], totals: dict[str, int]) -> Exhibit:
+    used = [name for name in _SERIES if totals[name]]
+    is_long = len(counts) > 8
+    drawn = sorted(counts, key=lambda count: -count[used[0]])[:MOST_LABELS] if is_long and used else counts
+    series = {_SERIES[name]: ([count[name] for count in drawn], totals[name]) for name in used[: 1 if is_long else 3]}
+    return Exhibit(
+        key,
+        title,
+        f"{next(iter(series))}, for the {len(drawn)} commonest labels. The table also counts decisions."
+        if is_long and used
+        else "Bars show shares, so that the crowd and the experts can be compared.",
+        [Column("Label"), *(Column(name, "count") for name in _SERIES.values())],
+        [[count["label"], *map(count.get, _SERIES)] for count in counts] if used else [],
+        lambda: bar_chart([count["label"] for count in drawn], series),
+        empty="The crowd has not voted, and the experts have decided nothing yet.",
+    )
+
+
+def confusion(part: Row) -> Exhibit:
+    cells = {(cell["expert"], cell["crowd"]): cell["items"] for cell in part["confusion"]}
+    totals, uses = Counter[str](), Counter[str]()
+    for (expert, crowd), items in cells.items():
+        totals[expert] += items
+        uses.update({expert: items})
+        uses.update({crowd: items})
+    drawn = _commonest([count["label"] for count in part["distribution"]], uses)
+
+    def chart() -> Canvas:
+        squares = {
+            (row, column): Square(
+                items / totals[expert] * (1 if expert == crowd else -1),
+                f"{items:,}",
+                f"Experts {expert}, crowd {crowd}: {items:,} of {totals[expert]:,}",
+            )
+            for row, expert in enumerate(drawn)
+            for column, crowd in enumerate(drawn)
+            if (items := cells.get((expert, crowd)))
+        }
+        return matrix_chart(drawn, drawn, squares, down="Experts", across="Crowd")
+
+    mistakes_first = sorted(cells.items(), key=lambda entry: (entry[0][0] == entry[0][1], -entry[1]))
+    return Exhibit(
+        "confusion",
+        titled("What the crowd mistakes for what", part),
+        "Items that both sides decided. Off the diagonal they differ; the shade is the share of the row."
+        + _cut(drawn, uses),
+        [Column("Experts"), Column("Crowd"), Column("Items", "count"), Column("Share of the experts' label", "share")],
+        [[expert, crowd, items, items / totals[expert]] for (expert, crowd), items in mistakes_first],
+        chart,
+        empty="No item has been decided by both the crowd and the experts.",
+        wide=len(drawn) > 13,
+    )
+
+
+def _co_occurrence(subject: Subject) -> Exhibit:
+    pairs = subject.detail["co_occurrence"]
+    uses = Counter[str]()
+    for pair in pairs:
+        uses.update({pair["label"]: pair["votes"], pair["other"]: pair["votes"]})
+    drawn = _commonest([part["label"] for part in subject.detail["parts"]], uses)
+    place = {label: number for number, label in enumerate(drawn)}
+
+    def chart() -> Canvas:
+        squares = {
+            (place[one], place[other]): Square(
+                pair["votes"] / pairs[0]["votes"], f"{pair['votes']:,}", f"{one} with {other}: {pair['votes']:,} votes"
+            )
+            for pair in pairs
+            for one, other in ((pair["label"], pair["other"]), (pair["other"], pair["label"]))
+            if one in place and other in place
+        }
+        return matrix_chart(drawn, drawn, squares)
+
+    return Exhibit(
+        "co-occurrence",
+        "Labels chosen together",
+        "The crowd's votes that hold both labels. Two that nearly always come together may be one." + _cut(drawn, uses),
+        [Column("Label"), Column("Other label"), Column("Votes", "count")],
+        [[pair["label"], pair["other"], pair["votes"]] for pair in pairs],
+        chart,
+        empty="No vote of the crowd holds two labels.",
+        wide=len(drawn) > 13,
+    )
+
+
+def _commonest(order: Sequence[str], uses: Counter[str]) -> list[str]:
+    kept = dict(uses.most_common(MOST_LABELS))
+    return [label for label in order if label in kept]
+
+
+def _cut(drawn: Sequence[str], uses: Counter[str]) -> str:
+    return f" The chart has the {len(drawn)} commonest labels." if len(drawn) < len(uses) else ""

@@ -1,0 +1,47 @@
+"""Saying how fresh a page's figures are, and asking for new ones. static/dashboard.js fetches the page again."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.timesince import timesince
+from django.views.decorators.http import require_POST
+
+from annotation.access import Action
+from annotation.queries.freshness import Freshness, freshness_of
+from annotation.services.jobs import request_report
+from annotation.web.pages import Visit, project_page
+
+
+@dataclass(frozen=True)
+class Live:
+    state: Freshness
+    age: str
+
+    @property
+    def version(self) -> str:
+        """Changes whenever a page that shows only the report would."""
+        state = self.state
+        at = state.computed_at.timestamp() if state.computed_at else 0
+        return f"{at} {state.stale} {state.stuck} {bool(state.error)} {self.age}".replace("\u00a0", " ")
+
+
+def live_state(visit: Visit) -> Live:
+    state = freshness_of(visit.actor, visit.project)
+    if state.computed_at is None:
+        return Live(state, "")
+    is_new = timezone.now() - state.computed_at < timedelta(minutes=1)
+    return Live(state, "just now" if is_new else f"{timesince(state.computed_at, depth=1)} ago")
+
+
+@require_POST
+@project_page("agreement", Action.READ_FIGURES)
+def refresh(visit: Visit) -> HttpResponse:
+    request_report(visit.actor, visit.project)
+    back = visit.request.POST.get("back", "")
+    is_ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
+    return redirect(back if is_ours else reverse("agreement", args=[visit.project.slug]))

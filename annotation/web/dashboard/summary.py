@@ -1,0 +1,107 @@
+"""A question's figures: within each stage, over time, and by slice."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from annotation.protocol.stages import CROWD, EXPERT
+from annotation.report.names import measure_name, raters_name
+from annotation.web.charts import bar_chart, interval_chart, trend_chart
+from annotation.web.dashboard.exhibits import Column, Exhibit
+from annotation.web.dashboard.focus import Focus
+from annotation.web.dashboard.subjects import Row, Subject, lowest_first
+
+_KAPPA = "Fleiss' kappa"
+
+
+def summary(focus: Focus) -> Iterator[Exhibit]:
+    subject = focus.subject
+    yield _measures(subject)
+    if CROWD in subject.stages:
+        yield _over_time(subject)
+        yield _vote_splits(subject)
+    for number, field in enumerate(focus.visit.project.protocol.slices, 1):
+        yield _slice(subject, focus.stage, number, field)
+
+
+def _measures(subject: Subject) -> Exhibit:
+    stages = subject.stages or [CROWD]
+    table: dict[str, dict[str, Row]] = defaultdict(dict)
+    for figure in subject.overall:
+        if figure["against"] is None and figure["raters"] in stages:
+            table[measure_name(figure["measure"], figure["variant"])][figure["raters"]] = figure
+    reasons = {stage: {row[stage]["reason"] for row in table.values() if stage in row} for stage in stages}
+    # One sentence does for a stage in which nothing is defined, and all for one reason.
+    silent = {stage: min(why) for stage, why in reasons.items() if stage != stages[0] and len(why) == 1 and all(why)}
+    stages = [stage for stage in stages if stage not in silent]
+    drawn = [
+        (name if len(stages) == 1 else f"{raters_name(stage)}: {name}", figures[stage])
+        for stage in stages
+        for name, figures in table.items()
+        if stage in figures
+    ]
+    return Exhibit(
+        "measures",
+        "Agreement within each stage",
+        "With 95% intervals; n counts items. For kappa, alpha and AC1, 0 is chance and 1 is full agreement."
+        + "".join(f" {raters_name(stage)}: {reason}." for stage, reason in silent.items()),
+        [Column("Measure"), *(Column(raters_name(stage), "figure") for stage in stages)],
+        [[name, *map(figures.get, stages)] for name, figures in table.items()],
+        lambda: interval_chart(drawn, room=260),
+        wide=True,
+        table_first=True,
+    )
+
+
+def _over_time(subject: Subject) -> Exhibit:
+    moments = [moment | {"measure": "fleiss_kappa"} for moment in subject.detail["kappa_over_time"]]
+    defined = [moment for moment in moments if moment["value"] is not None]
+    rows = [[f"{datetime.fromtimestamp(m['at'], UTC):%Y-%m-%d %H:%M:%S}", m["votes"], m] for m in moments]
+    return Exhibit(
+        "time",
+        "Kappa over time",
+        "The crowd's Fleiss' kappa from all votes so far, with its 95% interval. A fall can mean a new worker.",
+        [Column("Time (UTC)"), Column("Votes", "count"), Column(_KAPPA, "figure")],
+        rows if len(defined) > 1 else [],
+        lambda: trend_chart(defined),
+        empty="This needs a kappa at two different times. Votes that were imported together count as one moment.",
+    )
+
+
+def _vote_splits(subject: Subject) -> Exhibit:
+    splits = subject.detail["vote_splits"]
+    total = sum(split["items"] for split in splits)
+    commonest = sorted(splits, key=lambda split: -split["items"])[:14]
+    drawn = [split for split in splits if split in commonest]
+    return Exhibit(
+        "splits",
+        "How the votes split",
+        "Items whose crowd round has closed. 3-2 means three votes for one answer and two for another."
+        + (f" The chart has the {len(drawn)} commonest splits." if len(drawn) < len(splits) else ""),
+        [Column("Split"), Column("Items", "count"), Column("Share", "share")],
+        # A spreadsheet would read 3-2 as a date.
+        [[split["split"].replace("-", " vs "), split["items"], split["items"] / total] for split in splits],
+        lambda: bar_chart([s["split"] for s in drawn], {"Items": ([s["items"] for s in drawn], total)}),
+        empty="No item has all its votes yet.",
+    )
+
+
+def _slice(subject: Subject, stage: str, number: int, field: str) -> Exhibit:
+    table: dict[str, dict[tuple[str, str], Row]] = defaultdict(dict)
+    for figure in subject.figures:
+        if figure["slice"] and figure["slice"]["field"] == field and figure["variant"] is None:
+            table[figure["slice"]["value"]][figure["measure"], figure["raters"]] = figure
+    kappa = ("fleiss_kappa", stage)
+    values = sorted((value for value in table if kappa in table[value]), key=lambda v: lowest_first(table[v][kappa]))
+    columns = {kappa: _KAPPA, ("raw_agreement", stage): "Raw agreement"}
+    if stage == CROWD and EXPERT in subject.stages:
+        columns["accuracy", CROWD] = "Against the experts"
+    return Exhibit(
+        f"slice-{number}",
+        f"Kappa by {field}",
+        f"{raters_name(stage)}: Fleiss' kappa among the items with each value, lowest first, with 95% intervals.",
+        [Column(field), *(Column(title, "figure") for title in columns.values())],
+        [[value, *map(table[value].get, columns)] for value in values],
+        lambda: interval_chart([(value, table[value][kappa]) for value in values]),
+        empty=f"No item with votes has the field {field}.",
+    )

@@ -1,0 +1,168 @@
+"""Acting on chosen items. The first request shows the effect, and the second, which names the same items, acts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from annotation.access import Action
+from annotation.errors import BadInput, Conflict
+from annotation.models import Project
+from annotation.protocol.stages import EXPERT, REVIEW
+from annotation.queries.browsing import MOST_COUNTED, Stakes, search_items, stakes_of
+from annotation.services.flags import clear_flags
+from annotation.services.routing import redo, send, withdraw
+from annotation.web.items.browser import read_id, read_search
+from annotation.web.pages import Visit, project_page
+
+_MOST_NAMED = 30
+
+
+@dataclass(frozen=True)
+class Deed:
+    title: str
+    done: str
+    effects: Callable[[Project, Stakes], Iterator[str]]
+    do: Callable[[Visit, str, list[str], str], object]
+    """Takes the task, its items' ids and the reason."""
+    is_final: bool = False
+    needs_reason: bool = False
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{pluralize(number)}"
+
+
+def _sending(stage: str) -> Callable[[Project, Stakes], Iterator[str]]:
+    def effects(project: Project, stakes: Stakes) -> Iterator[str]:
+        new = {task: len(keys) - stakes.rounds[task, stage] for task, keys in stakes.keys.items()}
+        votes = sum(count * project.protocol.task[task].seats(stage) for task, count in new.items())
+        how = "blind" if stage == EXPERT else "with a suggestion to accept or correct"
+        yield f"This asks the experts for {_count(votes, 'more vote')}, {how}, on {_count(sum(new.values()), 'item')}."
+        if there := sum(stakes.rounds[task, stage] for task in stakes.keys):
+            yield f"Already in that stage, and not asked again: {_count(there, 'item')}."
+        yield "Their decision will outrank the crowd's. Until they finish, only a ruling gives these items gold."
+        if stage == EXPERT:
+            yield "Items sent by hand do not join the random sample."
+
+    return effects
+
+
+def _withdrawing(project: Project, stakes: Stakes) -> Iterator[str]:
+    yield "The items leave every queue, figure and later release. This cannot be undone."
+    if stakes.votes:
+        yield f"{_count(stakes.votes, 'vote')} will be kept for pay, and count in no figure."
+    yield from _released(stakes)
+
+
+def redoing(project: Project, stakes: Stakes) -> Iterator[str]:
+    yield f"{_count(stakes.votes, 'vote')} and {_count(stakes.rulings, 'ruling')} will be voided, for good."
+    seats = sum(count * project.protocol.task[task].seats(stage) for (task, stage), count in stakes.rounds.items())
+    yield f"New rounds ask for up to {_count(seats, 'vote')}, from members who have not seen the item before."
+    yield from _released(stakes)
+
+
+def _released(stakes: Stakes) -> Iterator[str]:
+    if stakes.released:
+        yield f"Releases that already hold {_count(stakes.released, 'item')} of these stay as they are."
+
+
+def _clearing(project: Project, stakes: Stakes) -> Iterator[str]:
+    yield f"{_count(stakes.flags, 'flag')} will stop asking for attention. The notes stay on each item's page."
+
+
+DEEDS = {
+    EXPERT: Deed(
+        "Send {} to the experts",
+        "Sent {} to the experts.",
+        _sending(EXPERT),
+        lambda visit, task, keys, _: send(visit.actor, visit.project, task, keys, EXPERT),
+    ),
+    REVIEW: Deed(
+        "Send {} to review",
+        "Sent {} to review.",
+        _sending(REVIEW),
+        lambda visit, task, keys, _: send(visit.actor, visit.project, task, keys, REVIEW),
+    ),
+    "withdraw": Deed(
+        "Withdraw {}",
+        "Withdrew {}.",
+        _withdrawing,
+        lambda visit, task, keys, reason: withdraw(visit.actor, visit.project, task, keys, reason),
+        is_final=True,
+    ),
+    "redo": Deed(
+        "Redo {}",
+        "Opened {} for new votes.",
+        redoing,
+        lambda visit, task, keys, reason: redo(visit.actor, visit.project, task, keys, reason),
+        is_final=True,
+        needs_reason=True,
+    ),
+    "clear": Deed(
+        "Clear the flags of {}",
+        "Cleared the flags of {}.",
+        _clearing,
+        lambda visit, task, keys, _: clear_flags(visit.actor, visit.project, task, keys),
+    ),
+}
+
+
+@require_POST
+@project_page("items", Action.MANAGE)
+def act(visit: Visit) -> HttpResponse:
+    form, project = visit.request.POST, visit.project
+    if (deed := DEEDS.get(form.get("do", ""))) is None:
+        raise BadInput("Choose what to do with the items.")
+    back = reverse("item" if form.get("from") == "item" else "items", args=[project.slug])
+    back += f"?{QueryDict(form.get('query', '')).urlencode()}".rstrip("?")
+    ids = _chosen(visit, form)
+    stakes = stakes_of(visit.actor, project, ids)
+    keys = [key for task_keys in stakes.keys.values() for key in task_keys]
+    if not keys:
+        messages.error(
+            visit.request, "Those items have been withdrawn." if stakes.withdrawn else "Select some items first."
+        )
+        return redirect(back)
+    items, error = _count(len(keys), "item"), None
+    if "confirm" in form:
+        try:
+            # If one task's items are refused, none of the others change either.
+            with transaction.atomic():
+                for task, task_keys in stakes.keys.items():
+                    deed.do(visit, task, task_keys, form.get("reason", ""))
+        except (BadInput, Conflict) as refusal:
+            error = refusal
+        else:
+            messages.success(visit.request, deed.done.format(items))
+            return redirect(back)
+    return visit.render(
+        "items/confirm.html",
+        status=error.status if error else 200,
+        deed=deed,
+        title=deed.title.format(items),
+        effects=list(deed.effects(project, stakes)),
+        withdrawn=stakes.withdrawn,
+        named=keys[:_MOST_NAMED],
+        unnamed=max(0, len(keys) - _MOST_NAMED),
+        ids=",".join(map(str, ids)),
+        back=back,
+        error=error,
+    )
+
+
+def _chosen(visit: Visit, form: QueryDict) -> list[int]:
+    if "matching" in form:
+        found = search_items(visit.actor, visit.project, read_search(QueryDict(form.get("query", ""))))
+        ids = list(found.values_list("id", flat=True)[: MOST_COUNTED + 1])
+    else:
+        ids = [read_id(text) for value in form.getlist("items") for text in value.split(",")]
+    if len(ids) > MOST_COUNTED:
+        raise BadInput(f"That is more than {MOST_COUNTED:,} items. Narrow the search, and act on one part at a time.")
+    return ids
