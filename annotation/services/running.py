@@ -40,6 +40,9 @@ KINDS = {
     "export": Kind("annotation.services.exporting.run_export"),
     "score": Kind("annotation.services.scoring.job.run_scoring", "score"),
     "label": Kind("annotation.services.labelling.job.run_labelling", "label"),
+    "panel": Kind("annotation.services.labelling.panels.run_panel", "label"),
+    "judge": Kind("annotation.services.judging.job.run_judging", "label"),
+    "judge_check": Kind("annotation.services.judging.checking.check_judges", "judge_check"),
 }
 
 UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
