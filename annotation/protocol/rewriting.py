@@ -9,6 +9,12 @@ import yaml
 from annotation.protocol.document import Document, ProtocolError
 
 
+class _Dumper(yaml.SafeDumper):
+    """A protocol's scalars are all read as text, so a number needs no quotes."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}
+
+
 def with_key(source: str, key: str, value: str | dict[str, str]) -> str:
     """An empty value removes the key. The result is not validated."""
     wanted: dict[str, Any] = Document(source).data | {key: value}
@@ -22,8 +28,7 @@ def with_key(source: str, key: str, value: str | dict[str, str]) -> str:
 
 
 def _spliced(source: str, key: str, value: str | dict[str, str]) -> str:
-    # The base dumper quotes only where it must, which suits a reader that takes every scalar as text.
-    entry = yaml.dump({key: value}, Dumper=yaml.BaseDumper, sort_keys=False).rstrip() if value else ""
+    entry = yaml.dump({key: value}, Dumper=_Dumper, sort_keys=False).rstrip() if value else ""
     for name, node in yaml.compose(source, Loader=yaml.BaseLoader).value:
         if name.value == key:
             # A block's own end lies beyond the comments that follow it.

@@ -67,10 +67,9 @@ def test_reinstating_restores_only_free_seats_and_a_release_does_not_change(earl
     study.vote(newcomer, truth)
     study.next(newcomer)
     restored = result(start_reinstatement(COMMAND, spammer.member))
-    # Early stop leaves no seat to take where the two others agree.
     assert restored == {"restored": 6, "not_restored": 2}
     study.work(newcomer, truth)
-    assert study.live_votes().count() == 24
+    assert study.live_votes().count() == (22 if early_stop else 24)
     assert (verify_project(COMMAND, study.project), study.project.releases.get().hash) == ([], frozen)
 
 

@@ -7,6 +7,7 @@ import yaml
 from annotation.formats.card.about import about, hub_licence
 from annotation.formats.card.agreement import agreement
 from annotation.formats.card.contents import contents, left_out
+from annotation.formats.card.crowd import checklist, quality_control
 from annotation.formats.card.labelling import labelling
 from annotation.formats.card.markdown import Section, bullets, plain, table
 from annotation.formats.card.paper import for_a_paper
@@ -17,7 +18,16 @@ from annotation.protocol.values import pick
 
 CARD, CROISSANT = "README.md", "croissant.json"
 
-SECTIONS: list[Callable[[Frozen], Section]] = [about, contents, labelling, agreement, left_out, for_a_paper]
+SECTIONS: list[Callable[[Frozen], Section]] = [
+    about,
+    contents,
+    labelling,
+    agreement,
+    quality_control,
+    checklist,
+    left_out,
+    for_a_paper,
+]
 
 
 def sections_of(frozen: Frozen) -> list[Section]:
