@@ -1,11 +1,13 @@
 """One simulated study with consent, a platform, qualification, checks, exclusion, caps and pay together."""
 
+import io
 import json
 import random
 from collections import Counter, defaultdict
 from decimal import Decimal
 
 import pytest
+from pyarrow import parquet
 from statsmodels.stats.inter_rater import fleiss_kappa
 
 from annotation.access import COMMAND
@@ -27,6 +29,10 @@ def reference_kappa(votes):
     return fleiss_kappa([[Counter(labels)[option] for option in "ABCD"] for labels in votes.values()])
 
 
+def readable(name, content):
+    return repr(parquet.read_table(io.BytesIO(content)).to_pylist()).encode() if name.endswith(".parquet") else content
+
+
 def test_a_failure_a_spammer_and_a_leaver_end_in_clean_votes_and_a_correct_pay_sheet():
     study = Crowd(
         items=ITEMS,
@@ -38,6 +44,7 @@ def test_a_failure_a_spammer_and_a_leaver_end_in_clean_votes_and_a_correct_pay_s
         pay={"per_vote": str(PRICE), "base": str(REWARD), "min_hourly": 8, "justification": "A living wage."},
         limits={"per_worker": 14, "budget": 100},
         ethics="Exempt.",
+        splits={"sizes": {"test": 8, "train": "rest"}},
     )
     rng, people, answered, valid = random.Random(1), {}, Counter(), defaultdict(list)
 
@@ -87,8 +94,8 @@ def test_a_failure_a_spammer_and_a_leaver_end_in_clean_votes_and_a_correct_pay_s
 
     study.release("omit")
     assert verify_project(COMMAND, study.project) == []
-    exports = [export_files(study, format) for format in ("jsonl", "csv", "lm-eval", "inspect", "chat")]
-    published = json.dumps(report).encode() + b"".join(content for files in exports for content in files.values())
+    exports = [export_files(study, format) for format in ("jsonl", "csv", "huggingface", "lm-eval", "inspect", "chat")]
+    published = json.dumps(report).encode() + b"".join(readable(*file) for files in exports for file in files.items())
     assert b"text 3" in published
     for private in ("known-c", "known-q", "because", "pid-", people["spammer"].member.uid):
         assert private.encode() not in published
