@@ -40,13 +40,15 @@ class Comparison:
 
 def compare_all(scores: Mapping[Any, Score]) -> list[Comparison]:
     """Every pair, with Holm's correction over all of them."""
-    from statsmodels.stats.multitest import multipletests
-
     pairs = [_compare(first, second, scores[first], scores[second]) for first, second in combinations(scores, 2)]
-    if len(pairs) < 2:
-        return pairs
-    corrected = multipletests([pair.p for pair in pairs], method="holm")[1]
-    return [replace(pair, p_holm=float(p)) for pair, p in zip(pairs, corrected, strict=True)]
+    return [replace(pair, p_holm=p) for pair, p in zip(pairs, holm([pair.p for pair in pairs]), strict=True)]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm (1979). statsmodels' own runs the garbage collector on every call, which is most of a leaderboard's time."""
+    order, corrected = np.argsort(p_values), np.empty(len(p_values))
+    corrected[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1.0).tolist()
 
 
 def smallest_detectable(scores: Sequence[Score]) -> float | None:

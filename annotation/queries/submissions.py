@@ -28,8 +28,11 @@ def sees_gold(actor: Actor, project: Project) -> bool:
 
 
 def splits_of(release: Release) -> list[str]:
-    """Those that have items, with `test` first."""
-    names = dict.fromkeys(name for splits in release.manifest.get("splits", {}).values() for name in splits)
+    """Those that have items, with `test` first. Of a retracted release, those that were scored."""
+    if release.retraction:
+        names = dict.fromkeys(release.leaderboards.order_by("id").values_list("split", flat=True))
+    else:
+        names = dict.fromkeys(name for splits in release.manifest["splits"].values() for name in splits)
     return sorted(names, key=lambda name: name != "test")
 
 

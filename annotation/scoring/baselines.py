@@ -45,10 +45,10 @@ class Chance:
         if measure not in (MACRO_F1, MICRO_F1):
             if measure.name == NDCG:
                 each = [expected_ndcg(len(classes), len(true), int(measure.variant or 0)) for classes, true in kinds]
+            elif measure == ACCURACY:
+                each = [0.5 ** len(classes) if is_set else (1 / len(classes)) ** len(true) for classes, true in kinds]
             else:
-                each = [
-                    0.5 ** len(classes) if is_set and measure == ACCURACY else 1 / len(classes) for classes, _ in kinds
-                ]
+                each = [1 / len(classes) for classes, _ in kinds]
             return each[0] if len(set(each)) == 1 else fmean(each, list(kinds.values()))
         top: dict[str, float] = {}
         bottom: dict[str, float] = {}

@@ -28,6 +28,7 @@ class Board:
         self._marker, self._split = marker, marker.split
         self._marks: dict[Rater, list[Marks]] = {}
         self._submissions: dict[Rater, str] = {}
+        self._unanswered: Counter[tuple[Rater, str, str]] = Counter()
         self._solved: set[tuple[int, str]] = set()
         self._wrong: dict[tuple[int, str], Counter[str]] = {}
 
@@ -38,6 +39,9 @@ class Board:
             rater = model(f"{name} ({(number := number + 1)})")
         self._marks[rater], self._submissions[rater] = self._marker.mark(predictions), submission
         self._note_mistakes(predictions)
+        for task, question in self._split.questions():
+            found = (predictions.get(case.key) for case in self._split.cases[task.name])
+            self._unanswered[rater, task.name, question.id] = sum(not one or one.lacks(question.id) for one in found)
         return rater
 
     def finish(self) -> None:
@@ -128,6 +132,7 @@ class Board:
                 rank=places.get(rater),
                 letters=[letters(at).lower() for at, tied in enumerate(sets) if rater in tied],
                 tied=any(rater in tied and len(tied) > 1 for tied in sets),
+                unanswered=sum(self._unanswered[rater, one.task.name, one.question.id] for one in sheets),
                 cells=[stated(scores[rater][measure]) for measure in measures],
             )
             for rater in self._in_order(scores, leading, scored[leading])

@@ -1,7 +1,7 @@
 """One split of a release, as scoring needs it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,6 +58,8 @@ class Split:
     name: str
     cases: Mapping[str, Sequence[Case]]
     """By task, in the protocol's order, without the tasks that have no item here."""
+    siblings: Collection[str]
+    """The names of all the release's splits."""
 
     def __iter__(self) -> Iterator[Case]:
         return (case for cases in self.cases.values() for case in cases)
@@ -89,4 +91,5 @@ def read_split(frozen: Frozen, name: str) -> Split:
             case = Case(place, item.task, item.id, item.fields, item.group, gold.answers, gold.sources, votes)
             cases[item.task].append(case)
             place += 1
-    return Split(protocol, name, {task: found for task, found in cases.items() if found})
+    names = {split for _, split in frozen.parts()}
+    return Split(protocol, name, {task: found for task, found in cases.items() if found}, names)

@@ -15,7 +15,7 @@ from annotation.protocol.questions import Grid, MultiChoice, OptionsQuestion, Qu
 from annotation.protocol.values import Answer
 from annotation.scoring.cases import Case
 from annotation.scoring.predictions import Prediction, Predictions
-from annotation.scoring.shape import ACCURACY, EXACT, JUDGED, MACRO_F1, MICRO_F1, NDCG, PRIMARY, Measure
+from annotation.scoring.shape import ACCURACY, BY_ROW, EXACT, JUDGED, MACRO_F1, MICRO_F1, NDCG, PRIMARY, Measure
 
 CUTOFFS = (1, 3, 5, 10)
 PASS_MARK = 0.5
@@ -64,6 +64,8 @@ def measures_of(question: Question, *, ranked: bool = False) -> list[Measure]:
     """The first is the one that ranks models."""
     if isinstance(question, MultiChoice):
         return [MACRO_F1, MICRO_F1, *[PRIMARY] * question.primary, ACCURACY, *(_at_cutoffs(question) if ranked else ())]
+    if isinstance(question, Grid):
+        return [ACCURACY, BY_ROW, MACRO_F1]
     return [ACCURACY, MACRO_F1] if isinstance(question, OptionsQuestion) else [JUDGED, EXACT]
 
 
@@ -108,7 +110,8 @@ def mark(question: Question, attempts: Sequence[Attempt]) -> Marks:
     cells = {row: [(right[row], given and given[row]) for _, right, given in attempts] for row in question.row_ids}
     rows = {row: _mark_labels(items, labels, pairs) for row, pairs in cells.items()}
     pooled = _mark_labels(np.tile(items, len(rows)), labels, [pair for pairs in cells.values() for pair in pairs])
-    return replace(pooled, rows=rows)
+    hits = np.array([row.means[ACCURACY] for row in rows.values()])
+    return Marks(items, {ACCURACY: hits.min(axis=0), BY_ROW: hits.mean(axis=0)}, pooled.mentions, labels, rows)
 
 
 def _mark_labels(items: Ints, labels: list[str], pairs: Sequence[tuple[str, str | None]]) -> Marks:

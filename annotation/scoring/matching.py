@@ -5,11 +5,12 @@ Whoever uploads may be a submitter, so no message here holds anything but what t
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from annotation.errors import BadInput
 from annotation.formats.readers.names import advise, listed
-from annotation.formats.readers.predictions import PREDICTION, PredictionRow
+from annotation.formats.readers.predictions import PREDICTION, Picked, PredictionRow
 from annotation.formats.readers.rows import BadRow
 from annotation.formats.readers.tables import RowFault
 from annotation.formats.readers.values import is_blank
@@ -72,6 +73,8 @@ class Matcher:
         return self._predictions
 
     def _find(self, row: PredictionRow) -> Case:
+        if row.split not in (None, self._split.name) and row.split in self._split.siblings:
+            raise RowFault(f"the log is of the split {quote(row.split)}, not {quote(self._split.name)}. Name that split.")
         # If both kinds could meet in one file, "is repeated" would tell which item hides behind an opaque id.
         is_opaque = row.id in self._by_opaque
         cases = self._by_opaque[row.id] if is_opaque else self._by_id.get(row.id, [])
@@ -105,10 +108,14 @@ class Matcher:
                 try:
                     prediction.answers[question.id] = read_answer(question, cell, case.fields)
                 except BadInput:
-                    prediction.unreadable[question.id] = as_text(cell)[:_KEPT_CHARACTERS]
+                    prediction.unreadable[question.id] = _as_written(cell)[:_KEPT_CHARACTERS]
         self._has_column = self._has_column or bool(cells or prediction.judged)
         if not self._has_column:
             self._columns |= dict.fromkeys(row.cells)
+
+
+def _as_written(cell: Any) -> str:
+    return (cell.reply or f"choices {list(cell.positions)}") if isinstance(cell, Picked) else as_text(cell)
 
 
 def _by_question(task: Task, cells: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,13 +124,15 @@ def _by_question(task: Task, cells: Mapping[str, Any]) -> dict[str, Any]:
     own = {name: cells[name] for name in ids if name in cells}
     if PREDICTION not in cells:
         return own
-    value = from_cell(cells[PREDICTION])
+    value = cells[PREDICTION]
+    with suppress(BadInput):
+        value = from_cell(value)
     if isinstance(value, dict) and value.keys() & set(ids) and (len(ids) > 1 or _is_by_question(task, value)):
         return {name: value.get(name) for name in ids}
     if len(ids) == 1:
         return {ids[0]: cells[PREDICTION]}
     # One value for several questions is unreadable. In an object, it passes for no kind of answer.
-    return own or dict.fromkeys(ids, None if is_blank(value) else {PREDICTION: value})
+    return own or dict.fromkeys(ids, None if is_blank(value) else {PREDICTION: _as_written(value)})
 
 
 def _is_by_question(task: Task, value: Mapping[str, Any]) -> bool:

@@ -19,6 +19,9 @@ class Prediction:
     judged: dict[str, float] = field(default_factory=dict)
     """A judge's score for an open answer, from 0 to 1."""
 
+    def lacks(self, question: str) -> bool:
+        return question not in self.answers and question not in self.judged
+
 
 Predictions = Mapping[tuple[str, str], Prediction]
 """By task and item id."""

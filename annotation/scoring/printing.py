@@ -37,6 +37,8 @@ def column_name(column: Column) -> str:
         return f"NDCG@{column['variant']}"
     if column["variant"] == "primary":
         return "Primary-label accuracy"
+    if column["variant"] == "rows":
+        return "Rows right"
     names = {"micro_f1": "Micro F1", JUDGED.name: "Judged"}
     return names.get(column["measure"]) or measure_name(column["measure"], column["variant"])
 
@@ -82,6 +84,8 @@ def explanation(table: Table) -> list[str]:
         )
     if share := table["votes_left_out"]:
         sentences.append(f"The human score leaves out the {share:.1%} of votes whose other votes have no majority.")
+    if short := [f"{rater_name(row['raters'])} {row['unanswered']:,}" for row in table["rows"] if row["unanswered"]]:
+        sentences.append(f"Missing or unreadable predictions, which count as wrong: {'; '.join(short)}.")
     for judged in table["judges"]:
         agreement = judged["agreement"]
         checked = f"agreement with experts {_score(agreement)}" if agreement else "unchecked"

@@ -14,6 +14,7 @@ from annotation.scoring.cases import Split
 from annotation.scoring.marking import Marks, is_wrong
 from annotation.scoring.predictions import Prediction, Predictions
 from annotation.scoring.shape import AGREEMENT, HUMAN, LEFT_OUT, OTHERS, SOURCE, Figure, Gap, Measure, Mistake, Results
+from annotation.scoring.shape import ACCURACY, MACRO_F1
 from annotation.scoring.sheets import Marker, Rater, Sheet, averages, model, stated
 
 MOST_SLICES = 50
@@ -89,7 +90,7 @@ class _Writer:
 
     def by_label(self, sheet: Sheet, rater: Rater, marks: Marks) -> None:
         for row, own in marks.rows.items():
-            for measure, score in own.scores(self._resamples, sheet.measures).items():
+            for measure, score in own.scores(self._resamples, (ACCURACY, MACRO_F1)).items():
                 self.add(sheet, rater, measure, stated(score), label=row)
         if marks.mentions is None:
             return
@@ -137,7 +138,7 @@ class _Writer:
             right, given = case.gold[question.id], one.answers.get(question.id)
             if question.id in one.unreadable:
                 gap["unreadable"] += 1
-            elif given is None and question.id not in one.judged:
+            elif one.lacks(question.id):
                 gap["missing"] += 1
             if isinstance(question, Grid):
                 cells.update((right[row], given and given[row]) for row in right)

@@ -16,6 +16,8 @@ class Measure(NamedTuple):
 
 
 ACCURACY, PRIMARY = Measure("accuracy"), Measure("accuracy", "primary")
+BY_ROW = Measure("accuracy", "rows")
+"""The share of a grid's rows that are right. Plain accuracy is always that of whole answers."""
 MACRO_F1, MICRO_F1 = Measure("macro_f1"), Measure("micro_f1")
 JUDGED, EXACT = Measure("judge_score"), Measure("exact_match")
 MAIN = Measure("main_score")
@@ -118,6 +120,8 @@ class Row(TypedDict):
     letters: list[str]
     """Two models share a letter exactly if they cannot be told apart."""
     tied: bool
+    unanswered: int
+    """Missing and unreadable predictions."""
     cells: list[Interval]
 
 

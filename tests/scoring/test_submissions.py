@@ -142,14 +142,15 @@ def test_only_ranked_label_sets_get_ndcg():
     assert value(ranked, "ndcg", "baseline:random", variant="1") == pytest.approx((2 / 4 + 1 / 4) / 2)
 
 
-def test_a_grid_is_scored_by_cell_beside_a_second_question():
+def test_a_grid_is_scored_whole_and_by_row_beside_a_second_question():
     grid = {"id": "fit", "type": "grid", "rows": ["size", "colour"], "options": ["yes", "no"]}
     study = Benchmark(questions=[grid, *YES_NO], items=2)
     gold = {"fit": {"size": "yes", "colour": "no"}, "label": "yes"}
     study.load([{"item": f"i{n}", "worker": "w", **gold} for n in range(2)], kind="votes", as_is=True)
     study.release()
     result = study.score([{"id": "i0", **gold}, {"id": "i1", "prediction": {"fit": {"size": "yes", "colour": "yes"}}}])
-    assert (value(result, question="fit"), figure(result, question="fit")["n"]) == (0.75, 2)
+    assert (value(result, question="fit"), value(result, variant="rows")) == (0.5, 0.75)
+    assert value(result, raters="baseline:random", question="fit") == 0.25
     assert (value(result, label="colour"), value(result, question="label")) == (0.5, 0.5)
 
 

@@ -68,7 +68,7 @@ class Zip(Bundle):
     def __init__(self, name: str, archive: zipfile.ZipFile, cleanup: ExitStack) -> None:
         self._archive = archive
         entries = {entry_name(entry): entry for entry in archive.infolist() if not entry.is_dir()}
-        self._entries = {path: entry for path, entry in entries.items() if not _is_clutter(path)}
+        self._entries = {path: entry for path, entry in entries.items() if not is_clutter(path)}
         paths = _data_paths(name, self._entries)
         self._base = posixpath.dirname(paths[0])
         folders = set(map(posixpath.dirname, paths))
@@ -113,9 +113,9 @@ class Zip(Bundle):
 def open_bundle(path: Path, name: str, beside: bool, cleanup: ExitStack) -> Bundle:
     try:
         if beside and path.is_dir():
-            inside = _data_paths(name, (child.name for child in path.iterdir() if not _is_clutter(child.name)))
-            return Folder(name, [_plain_file(path / child, child, cleanup) for child in inside], path)
-        file = _plain_file(path, name, cleanup)
+            inside = _data_paths(name, (child.name for child in path.iterdir() if not is_clutter(child.name)))
+            return Folder(name, [plain_file(path / child, child, cleanup) for child in inside], path)
+        file = plain_file(path, name, cleanup)
         if file.start(4) in (b"PK\x03\x04", b"PK\x05\x06"):
             archive = cleanup.enter_context(open_zip(file.on_disk(), name))
             if WORKBOOK_PARTS.isdisjoint(archive.namelist()):
@@ -125,7 +125,7 @@ def open_bundle(path: Path, name: str, beside: bool, cleanup: ExitStack) -> Bund
     return Folder(name, [file], path.parent) if beside else Bundle(name, [file])
 
 
-def _plain_file(path: Path, name: str, cleanup: ExitStack) -> DataFile:
+def plain_file(path: Path, name: str, cleanup: ExitStack) -> DataFile:
     size = path.stat().st_size
     if not path.is_file():
         raise BadInput(f"{name} is not an ordinary file. Save the data as a file or a zip, and give that.")
@@ -173,7 +173,7 @@ def entry_name(entry: zipfile.ZipInfo) -> str:
     return posixpath.normpath(unicodedata.normalize("NFC", name).replace("\\", "/"))
 
 
-def _is_clutter(path: str) -> bool:
+def is_clutter(path: str) -> bool:
     return any(part == "__MACOSX" or part.startswith((".", "~$")) for part in path.split("/"))
 
 
