@@ -11,6 +11,7 @@ from agreement.fleiss import fleiss_kappa
 from agreement.gwet import gwet_ac1
 from agreement.krippendorff import krippendorff_alpha
 from agreement.raw import raw_agreement
+from agreement.scoreboard import Scoreboard, score_models
 from agreement.second_opinion import DawidSkene, dawid_skene
 from agreement.workers import worker_scores
 
@@ -19,6 +20,7 @@ __all__ = [
     "Audit",
     "DawidSkene",
     "Estimate",
+    "Scoreboard",
     "alternative_annotator_test",
     "audit",
     "cohen_kappa",
@@ -27,5 +29,6 @@ __all__ = [
     "gwet_ac1",
     "krippendorff_alpha",
     "raw_agreement",
+    "score_models",
     "worker_scores",
 ]

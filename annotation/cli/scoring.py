@@ -51,4 +51,5 @@ def score(
         click.echo(json.dumps(result, ensure_ascii=False, indent=1))
         return
     tables = tables_of(COMMAND, release, job.params["split"])
-    click.echo("\n".join([as_plain_text(tables), *map(gap_in_words, result["gaps"]), *result["notes"]]))
+    parts = [(table["task"], table["question"]) for table in tables]
+    click.echo("\n".join([as_plain_text(tables), *(gap_in_words(gap, parts) for gap in result["gaps"]), *result["notes"]]))

@@ -1,16 +1,19 @@
 """Submissions and leaderboards. A submitter gets overall figures from here, and nothing else."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.access import Action, Actor, require
 from annotation.errors import BadInput, NotFound
-from annotation.models import Job, Project, Release, Submission
+from annotation.models import Item, Job, Project, Release, Round, Ruling, Submission
+from annotation.protocol.stages import EXPERT
+from annotation.queries.chunks import chunks
 from annotation.protocol.questions import Text
 from annotation.protocol.values import Fields, listing, quote
 from annotation.queries.files import open_stored
@@ -146,3 +149,25 @@ def open_answers(submission: Submission) -> Iterator[OpenAnswer]:
                 if question in one.answers:
                     given, score = one.answers[question], one.judged.get(question)
                     yield OpenAnswer(name, question, row["id"], frozen.fields(row), row[question], given, score)
+
+
+def items_named(actor: Actor, project: Project, rows: Sequence[Mapping[str, Any]]) -> dict[tuple[str, str], Item]:
+    """Today's items for a page of mistakes or suspects, by task and id."""
+    require(actor, Action.READ_RELEASES, project)
+    found = {}
+    for task in project.tasks.filter(name__in={row["task"] for row in rows}):
+        for keys in chunks(row["id"] for row in rows if row["task"] == task.name):
+            found |= {(task.name, item.key): item for item in task.items.filter(kind=Item.Kind.REAL, key__in=keys)}
+    return found
+
+
+def not_for_experts(items: Sequence[Item]) -> dict[int, str]:
+    """By primary key, why sending an item to the experts could not change its gold."""
+    reasons = {}
+    for chunk in chunks(items):
+        rounds = Round.objects.filter(item__in=chunk, stage=EXPERT).exclude(state=Round.State.CANCELLED)
+        for pk, state in rounds.values_list("item_id", "state"):
+            reasons[pk] = "with the experts" if state == Round.State.COLLECTING else "labelled by the experts"
+        rulings = Ruling.objects.filter(item__in=chunk, void=False)
+        reasons |= dict.fromkeys(rulings.values_list("item_id", flat=True), "settled by a ruling")
+    return reasons | {item.pk: "withdrawn" for item in items if item.status == Item.Status.WITHDRAWN}

@@ -6,12 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 
 from annotation.report.names import measure_name
 from annotation.report.shape import Interval
-from annotation.scoring.shape import HUMAN, JUDGED, MAJORITY, NDCG, OTHERS, RANDOM, Column, Gap, Row, Table
+from annotation.scoring.shape import HUMAN, JUDGED, MAIN, MAJORITY, NDCG, OTHERS, RANDOM, Column, Gap, Row, Table
 
 CSV_HEADER = (
     *("task", "question", "tag", "tag_value", "raters", "against", "rank", "letters", "measure", "variant"),
     *("value", "low", "high", "n", "reason"),
 )
+MAIN_NAME = "Main score"
+
+Part = tuple[str | None, str | None]
+"""A task and a question, or neither for the average over tasks."""
+
 _BASELINES = {RANDOM: "Random", MAJORITY: "Majority class", HUMAN: "Human"}
 _TESTS = {"mcnemar": "McNemar's exact test", "bootstrap": "a paired bootstrap"}
 _LATEX = {
@@ -39,19 +44,25 @@ def column_name(column: Column) -> str:
         return "Primary-label accuracy"
     if column["variant"] == "rows":
         return "Rows right"
-    names = {"micro_f1": "Micro F1", JUDGED.name: "Judged"}
+    names = {"micro_f1": "Micro F1", JUDGED.name: "Judged", MAIN.name: MAIN_NAME}
     return names.get(column["measure"]) or measure_name(column["measure"], column["variant"])
 
 
 def title_of(table: Table, tables: Sequence[Table]) -> str:
     if table["slice"]:
         return f"{table['slice']['field'].removeprefix('tag:')}: {table['slice']['value']}"
-    if table["task"] is None:
+    parts = [(other["task"], other["question"]) for other in tables]
+    return part_name((table["task"], table["question"]), parts)
+
+
+def part_name(part: Part, parts: Sequence[Part]) -> str:
+    """No more of the task and the question than tells them from the others."""
+    task, question = part
+    if task is None:
         return "All tasks"
-    if len({other["task"] for other in tables}) == 1:
-        return table["question"] or ""
-    is_alone = sum(other["task"] == table["task"] for other in tables) == 1
-    return table["task"] if is_alone else f"{table['task']}: {table['question']}"
+    if len({other for other, _ in parts}) == 1:
+        return question or ""
+    return task if sum(other == task for other, _ in parts) == 1 else f"{task}: {question}"
 
 
 def rank_of(row: Row, table: Table) -> str:
@@ -65,12 +76,14 @@ def has_ties(table: Table) -> bool:
     return any(row["tied"] for row in table["rows"])
 
 
-def explanation(table: Table) -> list[str]:
+def method_of(table: Table) -> list[str]:
     """What a reader needs in order to trust the table."""
     groups = f", clustered in {table['groups']:,} groups" if table["groups"] else ""
     sentences = [f"Scores are percentages with 95% intervals{groups}."]
     if table["task"] is None:
         sentences.append("Each measure is averaged over the tasks that have it, and they weigh the same.")
+    if any(column["measure"] == MAIN.name for column in table["columns"]):
+        sentences.append("The main score takes each task's first measure.")
     if table["test"]:
         sentences.append(
             f"A model's rank is one more than the number that beat it in the first column, by {_TESTS[table['test']]} "
@@ -84,6 +97,12 @@ def explanation(table: Table) -> list[str]:
         )
     if share := table["votes_left_out"]:
         sentences.append(f"The human score leaves out the {share:.1%} of votes whose other votes have no majority.")
+    return sentences
+
+
+def explanation(table: Table) -> list[str]:
+    """The method, and what a page shows beside each model."""
+    sentences = method_of(table)
     if short := [f"{rater_name(row['raters'])} {row['unanswered']:,}" for row in table["rows"] if row["unanswered"]]:
         sentences.append(f"Missing or unreadable predictions, which count as wrong: {'; '.join(short)}.")
     for judged in table["judges"]:
@@ -93,13 +112,12 @@ def explanation(table: Table) -> list[str]:
     return sentences
 
 
-def gap_in_words(gap: Gap) -> str:
+def gap_in_words(gap: Gap, parts: Sequence[Part]) -> str:
     kinds = {"missing": gap["missing"], "unreadable": gap["unreadable"]}
     counts = " and ".join(f"{count:,} {kind}" for kind, count in kinds.items() if count)
-    plural = gap["missing"] + gap["unreadable"] > 1
-    return (
-        f"{gap['task']}, {gap['question']}: {counts} {'predictions count' if plural else 'prediction counts'} as wrong."
-    )
+    verb = "predictions count" if sum(kinds.values()) > 1 else "prediction counts"
+    where = f" in {part_name((gap['task'], gap['question']), parts)}" if len(parts) > 1 else ""
+    return f"{counts} {verb} as wrong{where}."
 
 
 def csv_rows(tables: Sequence[Table]) -> Iterator[list[object]]:

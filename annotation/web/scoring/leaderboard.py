@@ -1,0 +1,153 @@
+"""The leaderboard, where predictions are also handed in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+
+from annotation.access import Action
+from annotation.errors import BadInput, Throttled
+from annotation.models import Job, Release
+from annotation.queries.jobs import jobs_of
+from annotation.queries.releases import find_release
+from annotation.queries.submissions import (
+    comparisons_of,
+    find_split,
+    splits_of,
+    submissions_of,
+    submissions_today,
+    suspects_of,
+    tables_of,
+)
+from annotation.scoring import printing
+from annotation.scoring.shape import Table
+from annotation.services.scoring.submitting import start_scoring
+from annotation.services.texts import NAME
+from annotation.web.downloads import csv_download
+from annotation.web.jobs import follow
+from annotation.web.pages import Visit, explaining, project_page
+from annotation.web.scoring.showing import Axis, board_url, chosen
+
+_TEXTS = {"markdown": ("md", printing.as_markdown), "latex": ("tex", printing.as_latex)}
+_RECENT = 10
+
+
+class SubmitForm(forms.Form):
+    model = forms.CharField(max_length=NAME, label="Model", help_text="A name that you used before replaces that entry.")
+    file = forms.FileField(
+        label="Predictions",
+        help_text="A table with the columns id and prediction, a log of lm-evaluation-harness or Inspect, or a zip.",
+    )
+    task = forms.ChoiceField(required=False, label="Task")
+
+    def __init__(self, release: Release, *data: Any) -> None:
+        super().__init__(*data, label_suffix="")
+        tasks = list(release.manifest.get("splits", ()))
+        if len(tasks) > 1:
+            self.fields["task"].choices = [("", "As the file says"), *zip(tasks, tasks, strict=True)]  # type: ignore[attr-defined]
+        else:
+            del self.fields["task"]
+
+
+@project_page("releases", Action.SUBMIT)
+def leaderboard_page(visit: Visit, number: int) -> HttpResponseBase:
+    request, actor, release = visit.request, visit.actor, find_release(visit.actor, visit.project, number)
+    split = find_split(release, request.GET.get("split"))
+    job = jobs_of(actor, visit.project).filter(uid=request.GET.get("job"), kind="score", state=Job.State.DONE).first()
+    if job and job.params["release"] == number and "figures" in job.result:
+        return redirect("submission", visit.project.slug, number, job.result["submission"])
+    form = SubmitForm(release, request.POST, request.FILES) if request.method == "POST" else SubmitForm(release)
+    if form.is_valid():
+        try:
+            with explaining(form):
+                given = form.cleaned_data
+                job = start_scoring(actor, release, given["file"], given["model"], split, task=given.get("task"))
+                return follow(job, board_url(release, split))
+        except Throttled as refusal:
+            form.add_error(None, refusal.detail)
+    context: dict[str, Any] = {
+        "recent": submissions_of(actor, release).filter(split=split).defer("overall").order_by("-id")[:_RECENT]
+    }
+    is_trusted = Action.READ_RELEASES in visit.standing.rights
+    if not is_trusted:
+        limit = visit.project.protocol.limits.submissions_per_day
+        context |= {"limit": limit, "left": max(0, limit - submissions_today(actor, visit.project).count())}
+    if tables := tables_of(actor, release, split):
+        at = chosen(request.GET.get("table"), len(tables))
+        context |= _table(tables[at], tables) | {"at": at, "titles": [printing.title_of(t, tables) for t in tables]}
+        context["overview"] = _overview(tables) if at == 0 and len(tables) > 1 else None
+        if is_trusted:
+            context["pairs"] = _pairs(visit, release, split, tables[at])
+            context["suspect_count"] = 0 if release.retraction else suspects_of(actor, release, split)[1]
+    return visit.render(
+        "scoring/leaderboard.html",
+        status=400 if form.errors else 200,
+        release=release,
+        split=split,
+        splits=splits_of(release),
+        form=form,
+        **context,
+    )
+
+
+@project_page("releases", Action.SUBMIT)
+def download(visit: Visit, number: int) -> HttpResponseBase:
+    release = find_release(visit.actor, visit.project, number)
+    split, kind = find_split(release, visit.request.GET.get("split")), visit.request.GET.get("format", "csv")
+    tables, name = tables_of(visit.actor, release, split), f"{visit.project.slug}-{number}-{split}-leaderboard"
+    if kind == "csv":
+        return csv_download(name, printing.CSV_HEADER, printing.csv_rows(tables))
+    if kind not in _TEXTS:
+        raise BadInput("The leaderboard downloads as csv, markdown or latex.")
+    extension, write = _TEXTS[kind]
+    saved_as = {"Content-Disposition": content_disposition_header(True, f"{name}.{extension}") or "attachment"}
+    return HttpResponse(write(tables), content_type="text/plain; charset=utf-8", headers=saved_as)
+
+
+def _table(table: Table, tables: Sequence[Table]) -> dict[str, Any]:
+    axis = Axis.around(row["cells"][0] for row in table["rows"])
+    judges = {judge["model"]: judge for judge in table["judges"]}
+    rows = [
+        {
+            **row,
+            "name": (name := printing.rater_name(row["raters"], row["against"])),
+            "is_model": (is_model := row["raters"].startswith("model:")),
+            "rank": printing.rank_of(row, table),
+            "drawn": axis.place(row["cells"][0]),
+            "n": max(cell["n"] for cell in row["cells"]),
+            "judge": judges.get(name) if is_model else None,
+        }
+        for row in table["rows"]
+    ]
+    return {
+        "table": table,
+        "title": printing.title_of(table, tables),
+        "columns": [printing.column_name(column) for column in table["columns"]],
+        "rows": rows,
+        "axis": axis,
+        "has_ties": printing.has_ties(table),
+        "explanation": printing.method_of(table),
+    }
+
+
+def _overview(tables: Sequence[Table]) -> dict[str, Any]:
+    """Every other table's first column, with a column for each model."""
+    models = [row["raters"] for row in tables[0]["rows"] if row["raters"].startswith("model:")]
+    lines = []
+    for at, table in enumerate(tables[1:], 1):
+        rows = {row["raters"]: row for row in table["rows"]}
+        title, measure = printing.title_of(table, tables), printing.column_name(table["columns"][0])
+        lines.append({"at": at, "title": title, "measure": measure, "rows": [rows[model] for model in models]})
+    return {"models": list(map(printing.rater_name, models)), "lines": lines}
+
+
+def _pairs(visit: Visit, release: Release, split: str, table: Table) -> list[dict[str, Any]]:
+    identity = {"task": table["task"], "question": table["question"], "slice": table["slice"], **table["columns"][0]}
+    return [
+        {**pair, "first": printing.rater_name(pair["raters"]), "second": printing.rater_name(pair["against"])}
+        for pair in comparisons_of(visit.actor, release, split)
+        if identity.items() <= pair.items()
+    ]

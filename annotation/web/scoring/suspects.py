@@ -1,0 +1,47 @@
+"""The items that every model gets wrong, and sending them to the experts."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponseBase
+from django.shortcuts import redirect
+
+from annotation.access import Action
+from annotation.queries.releases import find_release
+from annotation.queries.submissions import find_split, items_named, not_for_experts, suspects_of, tables_of
+from annotation.services.scoring.suspecting import send_suspects
+from annotation.web.pages import Visit, explaining, project_page
+from annotation.web.scoring.showing import board_url, described
+
+_PAGE = 100
+
+
+@project_page("releases", Action.READ_RELEASES)
+def suspects_page(visit: Visit, number: int) -> HttpResponseBase:
+    request, actor, release = visit.request, visit.actor, find_release(visit.actor, visit.project, number)
+    split = find_split(release, request.GET.get("split"))
+    if request.method == "POST":
+        # A task's name holds no slash.
+        picked = [value.partition("/")[::2] for value in request.POST.getlist("item")]
+        with explaining(request):
+            count = send_suspects(actor, release, split, picked)
+            messages.success(request, f"Sent {count:,} to the experts. Their labels will be in the next release.")
+        return redirect(request.get_full_path())
+    suspects, count = suspects_of(actor, release, split)
+    page = Paginator(suspects, _PAGE).get_page(request.GET.get("page"))
+    items = items_named(actor, visit.project, list(page))
+    obstacles = not_for_experts(list(items.values()))
+    rows = described(release, list(page), items)
+    for row in rows:
+        row["obstacle"] = obstacles.get(row["item"].pk) if row["item"] else "no longer there"
+    tables = tables_of(actor, release, split)
+    return visit.render(
+        "scoring/suspects.html",
+        release=release,
+        board=board_url(release, split),
+        rows=rows,
+        page=page,
+        count=count,
+        can_send=Action.MANAGE in visit.standing.rights and any(not row["obstacle"] for row in rows),
+        models=sum(row["submission"] is not None for row in tables[0]["rows"]) if tables else 0,
+        several=len(tables) > 1,
+    )
