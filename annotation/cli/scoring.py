@@ -52,4 +52,6 @@ def score(
         return
     tables = tables_of(COMMAND, release, job.params["split"])
     parts = [(table["task"], table["question"]) for table in tables]
-    click.echo("\n".join([as_plain_text(tables), *(gap_in_words(gap, parts) for gap in result["gaps"]), *result["notes"]]))
+    click.echo(
+        "\n".join([as_plain_text(tables), *(gap_in_words(gap, parts) for gap in result["gaps"]), *result["notes"]])
+    )

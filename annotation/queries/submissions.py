@@ -12,10 +12,10 @@ from django.utils import timezone
 from annotation.access import Action, Actor, require
 from annotation.errors import BadInput, NotFound
 from annotation.models import Item, Job, Project, Release, Round, Ruling, Submission
-from annotation.protocol.stages import EXPERT
-from annotation.queries.chunks import chunks
 from annotation.protocol.questions import Text
+from annotation.protocol.stages import EXPERT
 from annotation.protocol.values import Fields, listing, quote
+from annotation.queries.chunks import chunks
 from annotation.queries.files import open_stored
 from annotation.queries.releases import files_of, open_release
 from annotation.scoring.predictions import Prediction, from_lines

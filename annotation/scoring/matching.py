@@ -74,7 +74,9 @@ class Matcher:
 
     def _find(self, row: PredictionRow) -> Case:
         if row.split not in (None, self._split.name) and row.split in self._split.siblings:
-            raise RowFault(f"the log is of the split {quote(row.split)}, not {quote(self._split.name)}. Name that split.")
+            raise RowFault(
+                f"the log is of the split {quote(row.split)}, not {quote(self._split.name)}. Name that split."
+            )
         # If both kinds could meet in one file, "is repeated" would tell which item hides behind an opaque id.
         is_opaque = row.id in self._by_opaque
         cases = self._by_opaque[row.id] if is_opaque else self._by_id.get(row.id, [])

@@ -13,8 +13,20 @@ from annotation.report.sheet import interval
 from annotation.scoring.cases import Split
 from annotation.scoring.marking import Marks, is_wrong
 from annotation.scoring.predictions import Prediction, Predictions
-from annotation.scoring.shape import AGREEMENT, HUMAN, LEFT_OUT, OTHERS, SOURCE, Figure, Gap, Measure, Mistake, Results
-from annotation.scoring.shape import ACCURACY, MACRO_F1
+from annotation.scoring.shape import (
+    ACCURACY,
+    AGREEMENT,
+    HUMAN,
+    LEFT_OUT,
+    MACRO_F1,
+    OTHERS,
+    SOURCE,
+    Figure,
+    Gap,
+    Measure,
+    Mistake,
+    Results,
+)
 from annotation.scoring.sheets import Marker, Rater, Sheet, averages, model, stated
 
 MOST_SLICES = 50

@@ -25,6 +25,8 @@ def retract(actor: Actor, release: Release, reason: str) -> None:
         if not release.retraction:
             release.retraction, release.manifest = reason, {key: release.manifest[key] for key in _KEPT}
             release.save(update_fields=["retraction", "manifest"])
+            # They quote gold answers.
+            release.leaderboards.update(suspects=[], suspect_count=0)
             record(actor, release.project, "release_retracted", number=release.number, reason=reason)
     # Also on a repeat, which thus finishes a removal that was cut short.
     _remove(stored_name(release.project, release.folder))

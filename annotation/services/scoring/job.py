@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django.core.files.base import File
@@ -15,11 +16,12 @@ from annotation.formats.readers.predictions import read_predictions
 from annotation.formats.readers.rows import ReadOptions
 from annotation.formats.readers.tables import Request
 from annotation.formats.release.layout import json_line
+from annotation.formats.release.withholding import opaque_id
 from annotation.models import Leaderboard, Submission
 from annotation.models.fields import random_id
 from annotation.protocol.values import listing, quote
 from annotation.queries.files import stored_name
-from annotation.queries.releases import files_of
+from annotation.queries.releases import files_of, withholding_key
 from annotation.queries.submissions import MISTAKES, PREDICTIONS, predictions_of
 from annotation.scoring.board import Board
 from annotation.scoring.cases import read_split
@@ -59,7 +61,7 @@ class _Scoring:
             release=self._release, user=self._run.job.user, model=params["model"], split=self._split.name
         )
         request = Request(ReadOptions(**params["reading"]), known=known_columns(self._split.protocol))
-        matcher = Matcher(self._split, lambda task, item: f"{task}\0{item}", params["task"])
+        matcher = Matcher(self._split, partial(opaque_id, withholding_key(self._release)), params["task"])
         with opened(upload) as path:
             predictions = matcher.match(read_predictions(path, upload.name, request), upload.name)
             self._name_judges(submission, predictions, request)

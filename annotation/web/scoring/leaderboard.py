@@ -36,7 +36,9 @@ _RECENT = 10
 
 
 class SubmitForm(forms.Form):
-    model = forms.CharField(max_length=NAME, label="Model", help_text="A name that you used before replaces that entry.")
+    model = forms.CharField(
+        max_length=NAME, label="Model", help_text="A name that you used before replaces that entry."
+    )
     file = forms.FileField(
         label="Predictions",
         help_text="A table with the columns id and prediction, a log of lm-evaluation-harness or Inspect, or a zip.",

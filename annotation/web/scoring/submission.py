@@ -59,7 +59,9 @@ def submission_page(visit: Visit, number: int, uid: str) -> HttpResponseBase:
         left_out=next((figure["value"] for figure in plain if figure["measure"] == LEFT_OUT.name), None),
         breakdowns=_breakdowns(figures, context["leading"]),
         by_label=_by_label(figures),
-        matrix=_matrix([cell for cell in results["confusion"] if (cell["task"], cell["question"]) == parts[at]], figures),
+        matrix=_matrix(
+            [cell for cell in results["confusion"] if (cell["task"], cell["question"]) == parts[at]], figures
+        ),
         **context,
     )
 
@@ -173,7 +175,11 @@ def _matrix(cells: Sequence[Confusion], figures: Sequence[Figure]) -> dict[str, 
 def _errors(visit: Visit, submission: Submission, task: str | None, question: str | None) -> dict[str, Any]:
     given = visit.request.GET.get("page", "")
     page = max(1, int(given)) if given.isascii() and given.isdigit() and len(given) < 9 else 1
-    wanted = (m for m in mistakes_of(visit.actor, submission) if task is None or (m["task"], m["question"]) == (task, question))
+    wanted = (
+        m
+        for m in mistakes_of(visit.actor, submission)
+        if task is None or (m["task"], m["question"]) == (task, question)
+    )
     found = list(islice(wanted, (page - 1) * _PAGE, page * _PAGE + 1))
     shown = found[:_PAGE]
     return {
