@@ -54,7 +54,7 @@ class Echo(DummyLM):
 
 def harness(folder):
     manager = TaskManager(include_path=str(folder), include_defaults=False)
-    found = lm_eval.simple_evaluate(Echo(), tasks=manager.all_tags, task_manager=manager, bootstrap_iters=0)
+    found = lm_eval.simple_evaluate(Echo(), tasks=manager.all_tags[:1], task_manager=manager, bootstrap_iters=0)
     return {
         name: {
             "scores": found["results"][name],

@@ -12,6 +12,8 @@ from annotation.protocol.questions import Choice, Question
 from annotation.protocol.values import quote
 
 TEST = "test"
+TEXT_ONLY = "_text_only"
+"""Ends the name that stands for all exams without images."""
 
 SCORING = (
     "Each sample carries its item's `id`, `task`, `split` and `question`, so Goldsmith can score the log, with "
@@ -51,12 +53,13 @@ def plain_name(*words: str) -> str:
 
 
 def exams_of(frozen: Frozen) -> list[Exam]:
-    exams, taken = [], {plain_name(frozen.protocol.slug)}
+    suite = plain_name(frozen.protocol.slug)
+    exams, taken = [], {suite, suite + TEXT_ONLY}
     for task, splits in frozen.manifest["splits"].items():
         for question in frozen.protocol.task[task].required:
-            name = stem = plain_name(frozen.protocol.slug, task if frozen.protocol.tasks else "", question.id)
+            name = plain_name(frozen.protocol.slug, task if frozen.protocol.tasks else "", question.id)
             while name in taken:
-                name = f"{stem}_{len(taken)}" if name == stem else f"{name}_"
+                name += f"_{len(exams)}"
             taken.add(name)
             exams.append(Exam(name, task, question, list(splits)))
     return exams

@@ -27,7 +27,8 @@ def write(frozen: Frozen, output: Output, renames: Renames) -> Written:
         paths = {split: list(table.write(split, output)) for split in splits}
         files += [DataFile(path, PARQUET, table.columns) for shards in paths.values() for path in shards]
         configs.append({"config_name": task, "data_files": [{"split": s, "path": p} for s, p in paths.items()]})
-        infos.append({"config_name": task, "features": table.row.card["struct"]})
+        # Shared parts would become YAML aliases, which `datasets` trips over.
+        infos.append({"config_name": task, "features": json.loads(json.dumps(table.row.card["struct"]))})
     usage = [
         f'```python\nfrom datasets import load_dataset\n\ndataset = load_dataset("PATH/TO/THIS/FOLDER", "{task}")\n```',
         "Each task is a config. A label is a class label unless items bring their own options. A value with no one "

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from annotation.formats.release import Frozen
-from annotation.formats.writers.exams import SCORING, WITHHELD, Exam, exams_of, notes_on, plain_name
+from annotation.formats.writers.exams import SCORING, TEXT_ONLY, WITHHELD, Exam, exams_of, notes_on, plain_name
 from annotation.formats.writers.output import JSON_LINES, DataFile, Output, Written, shipped
 from annotation.formats.writers.prompts import asking, paragraphs, scene_of
 from annotation.formats.writers.renaming import Renames
@@ -42,6 +42,8 @@ def write(frozen: Frozen, output: Output, renames: Renames) -> Written:
     if pictured:
         names = ", ".join(f"`{exam.name}`" for exam in exams if exam.task in pictured)
         usage.append(f"These have images, and need a model type that takes them, such as `hf-multimodal`: {names}.")
+        if len(pictured) < len(frozen.manifest["splits"]):
+            usage.append(f"`--tasks {suite}{TEXT_ONLY}` runs only the others.")
     return Written(files, [*usage, WITHHELD] if frozen.withheld else usage, notes_on(exams))
 
 
@@ -62,7 +64,7 @@ def _config(frozen: Frozen, exam: Exam, suite: str, *, ranked: bool, pictured: b
     withheld = exam.split in frozen.withheld
     config: dict[str, Any] = {
         "task": exam.name,
-        "tag": [suite],
+        "tag": [suite] if pictured else [suite, f"{suite}{TEXT_ONLY}"],
         "dataset_kwargs": {"folder": f"data/{exam.name}", "usual": exam.split, "ranked": ranked},
         "test_split": "test",
         "output_type": "multiple_choice" if ranked else "generate_until",
