@@ -19,7 +19,7 @@ from tests.studies import Study, protocol
 def readable(path, content):
     if path.endswith(".parquet"):
         return repr(pq.read_table(io.BytesIO(content)).to_pylist())
-    return "" if path.startswith("images/") else content.decode()
+    return "" if "images/" in path else content.decode()
 
 
 @pytest.mark.django_db

@@ -35,9 +35,11 @@ def test_every_format_is_whole_described_and_the_same_each_time(monkeypatch):
         assert files["README.md"].startswith(b"---\n"), name
         described = json.loads(files["croissant.json"])["distribution"]
         assert {f["contentUrl"]: f["sha256"] for f in described} == {
-            path: hashlib.sha256(content).hexdigest() for path, content in files.items() if path.startswith("data/")
+            path: hashlib.sha256(content).hexdigest()
+            for path, content in files.items()
+            if path.startswith("data/") and "images/" not in path
         }
-        assert name == "huggingface" or len([path for path in files if path.startswith("images/")]) == 2, name
+        assert name == "huggingface" or len([path for path in files if "images/" in path]) == 2, name
     first = {name: export_zip(study, name, withhold=["test"]) for name in WRITERS}
     now = time.time()
     monkeypatch.setattr(time, "time", lambda: now + 86400)

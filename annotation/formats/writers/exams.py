@@ -36,7 +36,7 @@ class Exam:
         return TEST if TEST in self.splits else self.splits[0]
 
     def path(self, split: str) -> str:
-        return f"data/{self.name}/{split}.jsonl"
+        return f"data/{self.name}.{split}.jsonl"
 
     def samples(self, frozen: Frozen, split: str) -> Iterator[tuple[dict[str, Any], Scene, Row]]:
         """For each item: what leads from a log back to it, what is shown, and its gold row."""

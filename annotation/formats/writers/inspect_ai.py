@@ -52,8 +52,8 @@ def _samples(frozen: Frozen, exam: Exam, split: str, output: Output, *, lettered
     question = exam.question
     for origin, scene, row in exam.samples(frozen, split):
         asked = wording(question) if lettered else asking(question, scene.fields)
-        # Inspect looks for an image from the data file's own folder.
-        content = [{"type": "image", "image": f"../../{output.copy(path)}"} for path in scene.images]
+        # Inspect takes images only from within the data file's own folder.
+        content = [{"type": "image", "image": output.copy(path, under="data")} for path in scene.images]
         content.append({"type": "text", "text": paragraphs(scene.instructions, scene.content, asked)})
         sample: dict[str, Any] = {"id": row["id"], "input": [{"role": "user", "content": content}]}
         if lettered and isinstance(question, Choice):

@@ -23,11 +23,10 @@ def write(frozen: Frozen, output: Output, renames: Renames) -> Written:
     for name in (f"{_SCRIPT}.py", "goldsmith_grading.py"):
         output.write(name, [shipped(name)])
     for exam in exams:
-        # Few models that take images can give likelihoods.
-        ranked = isinstance(exam.question, Choice) and exam.task not in pictured
+        ranked = _is_ranked(exam, exam.task in pictured)
         columns = dict.fromkeys(("id", "task", "split", "question", "prompt"), "text")
         for split in exam.splits:
-            output.write_rows(exam.path(split), _documents(frozen, exam, split, output, ranked=ranked))
+            output.write_rows(exam.path(split), _documents(frozen, exam, split, output, exam.task in pictured))
             target = {} if split in frozen.withheld else {"target": "integer" if ranked else "text"}
             files.append(DataFile(exam.path(split), JSON_LINES, columns | {"choices": "list"} | target))
         config = _config(frozen, exam, suite, ranked=ranked, pictured=exam.task in pictured)
@@ -47,16 +46,21 @@ def write(frozen: Frozen, output: Output, renames: Renames) -> Written:
     return Written(files, [*usage, WITHHELD] if frozen.withheld else usage, notes_on(exams))
 
 
-def _documents(frozen: Frozen, exam: Exam, split: str, output: Output, *, ranked: bool) -> Iterator[dict[str, Any]]:
+def _is_ranked(exam: Exam, pictured: bool) -> bool:
+    """Whether the answer is the likeliest choice. Few models that take images can give likelihoods."""
+    return isinstance(exam.question, Choice) and not pictured
+
+
+def _documents(frozen: Frozen, exam: Exam, split: str, output: Output, pictured: bool) -> Iterator[dict[str, Any]]:
     for origin, scene, row in exam.samples(frozen, split):
         prompt = paragraphs(scene.instructions, scene.content, asking(exam.question, scene.fields), "Answer:")
-        if scene.images:
+        if pictured:
             # The harness puts an image wherever it finds the marker, also in an item's own text.
             markers = "\n".join(f"Image {number}: {_MARKER}" for number in range(1, len(scene.images) + 1))
             prompt = paragraphs(markers, prompt.replace(_MARKER, "<image >"))
         document = origin | {"prompt": prompt, "images": [output.copy(path) for path in scene.images]}
         if (gold := row.get(exam.question.id)) is not None:
-            document["target"] = origin["choices"].index(gold) if ranked else as_text(gold)
+            document["target"] = origin["choices"].index(gold) if _is_ranked(exam, pictured) else as_text(gold)
         yield document
 
 
@@ -65,7 +69,7 @@ def _config(frozen: Frozen, exam: Exam, suite: str, *, ranked: bool, pictured: b
     config: dict[str, Any] = {
         "task": exam.name,
         "tag": [suite] if pictured else [suite, f"{suite}{TEXT_ONLY}"],
-        "dataset_kwargs": {"folder": f"data/{exam.name}", "usual": exam.split, "ranked": ranked},
+        "dataset_kwargs": {"stem": exam.name, "usual": exam.split, "ranked": ranked},
         "test_split": "test",
         "output_type": "multiple_choice" if ranked else "generate_until",
         "doc_to_text": "prompt",

@@ -45,10 +45,10 @@ class Output:
     def write_rows(self, path: str, rows: Iterable[Any]) -> None:
         self.write(path, map(layout.json_line, rows))
 
-    def copy(self, path: str) -> str:
+    def copy(self, path: str, under: str = "") -> str:
         """Brings one of the release's files or images along, once, and returns its path."""
-        if not (self._folder / path).exists():
-            with self._frozen.open(path) as source, self.create(path) as target:
+        if not (self._folder / under / path).exists():
+            with self._frozen.open(path) as source, create(self._folder / under, path) as target:
                 shutil.copyfileobj(source, target)
         return path
 
