@@ -122,6 +122,13 @@ document.addEventListener("keydown", (event) => {
   control.click();
 });
 
+// The evidence follows the question that is being answered, where it scrolls on its own.
+document.addEventListener("focusin", ({ target }) => {
+  const id = target.closest?.("[data-question]")?.dataset.question;
+  const finding = [...document.querySelectorAll("[data-finding]")].find((card) => card.dataset.finding === id);
+  if (finding) finding.parentElement.scrollTop = finding.offsetTop;
+});
+
 document.addEventListener("change", ({ target }) => {
   if (target.id === "keys-on") keep("keys-off", (document.body.keysOff = !target.checked));
 });

@@ -51,9 +51,11 @@ class Item(models.Model):
         constraints = [models.UniqueConstraint(fields=["task", "kind", "key"], name="one_item_per_id")]
         indexes = [
             models.Index(fields=["task", "kind", "status", "id"], name="item_by_status"),
-            models.Index(fields=["task", "support", "id"], condition=Q(status="disputed"), name="item_disputes"),
-            models.Index(fields=["task", "support", "id"], condition=Q(conflict=True), name="item_conflicts"),
-            models.Index(fields=["task", "id"], condition=Q(recheck=True), name="item_rechecks"),
+            models.Index(
+                fields=["task", "kind", "support", "id"], condition=Q(status="disputed"), name="item_disputes"
+            ),
+            models.Index(fields=["task", "kind", "support", "id"], condition=Q(conflict=True), name="item_conflicts"),
+            models.Index(fields=["task", "kind", "id"], condition=Q(recheck=True), name="item_rechecks"),
             models.Index(fields=["group"], condition=~Q(group=""), name="item_by_group"),
         ]
 
