@@ -1272,18 +1272,22 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="item",
             index=models.Index(
-                condition=models.Q(("status", "disputed")), fields=["task", "support", "id"], name="item_disputes"
+                condition=models.Q(("status", "disputed")),
+                fields=["task", "kind", "support", "id"],
+                name="item_disputes",
             ),
         ),
         migrations.AddIndex(
             model_name="item",
             index=models.Index(
-                condition=models.Q(("conflict", True)), fields=["task", "support", "id"], name="item_conflicts"
+                condition=models.Q(("conflict", True)), fields=["task", "kind", "support", "id"], name="item_conflicts"
             ),
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(condition=models.Q(("recheck", True)), fields=["task", "id"], name="item_rechecks"),
+            index=models.Index(
+                condition=models.Q(("recheck", True)), fields=["task", "kind", "id"], name="item_rechecks"
+            ),
         ),
         migrations.AddIndex(
             model_name="item",
