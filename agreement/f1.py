@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from agreement.estimate import Estimate, undefined
-from agreement.proportion import effective_size, exact_bounds
 from agreement.resamples import Resamples, ratio
-from agreement.scores import Score
+from agreement.scores import Score, mean_score
 from agreement.votes import NO_LABEL, Flags, Floats, Ints
 
 
@@ -70,8 +69,7 @@ def _share_of_hits(resamples: Resamples, mentions: Mentions, if_empty: str) -> E
     hits = mentions.predicted & mentions.actual
     if len(hits) == 0:
         return undefined(if_empty)
-    share, size = float(hits.mean()), effective_size(hits, resamples.groups[mentions.item])
-    return Estimate(share, *exact_bounds(share, size), len(np.unique(mentions.item)))
+    return mean_score(resamples, mentions.item, hits.astype(float)).estimate()
 
 
 def _score(resamples: Resamples, mentions: Mentions, draws: Floats) -> Score:

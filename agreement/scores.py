@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from agreement.estimate import Estimate, undefined
 from agreement.intervals import TAIL
-from agreement.proportion import effective_size, exact_bounds
+from agreement.proportion import exact_bounds
 from agreement.resamples import RESAMPLES, Resamples, ratio
 from agreement.votes import Floats, Ints
 
@@ -38,7 +38,11 @@ class Score:
         n = len(np.unique(self.items))
         if n == 0:
             return undefined("No items")
-        size = effective_size(self.marks > 0, self.groups) if self.is_share else self._size()
+        size = self._size()
+        if self.is_share:
+            # Groups never make a share surer than as many independent answers would.
+            answers = len(self.marks)
+            size = answers if independent_groups(self.groups) == answers else min(size, answers)
         return Estimate(self.value, *exact_bounds(self.value, size), n)
 
     def _size(self) -> float:

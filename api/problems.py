@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpResponse, JsonResponse
 from rest_framework.exceptions import APIException, NotAuthenticated, ValidationError
 
-from annotation.errors import BadInput, Refusal
+from annotation.errors import BadInput, Refusal, Throttled
 
 
 def problem(refusal: Refusal) -> HttpResponse:
@@ -24,7 +24,10 @@ def problem(refusal: Refusal) -> HttpResponse:
 def as_problem(error: Exception, context: object) -> HttpResponse | None:
     """DRF's exception handler."""
     if isinstance(error, Refusal):
-        return problem(error)
+        response = problem(error)
+        if isinstance(error, Throttled):
+            response["Retry-After"] = error.seconds
+        return response
     if isinstance(error, ValidationError):
         errors = list(_flatten(error.detail))
         return problem(BadInput(" ".join(errors), errors))
