@@ -38,11 +38,10 @@ class Obstacles:
 
 def obstacles_of(actor: Actor, project: Project, progress: Mapping[str, TaskProgress]) -> Obstacles:
     require(actor, Action.READ_FIGURES, project)
-    standing = real_items(project).exclude(status=Item.Status.WITHDRAWN)
-    items = {
-        name: count_items(standing.filter(ONLY[name][1](project)))
-        for name in ("conflict", "recheck", "flagged", "avoided")
-    }
+    # Only real items are ever in conflict or to be rechecked, and saying so would lose their small indexes.
+    every = Item.objects.filter(task__in=project.tasks.values("id"))
+    among = {"conflict": every, "recheck": every, "flagged": real_items(project), "avoided": real_items(project)}
+    items = {name: count_items(rows.filter(ONLY[name][1](project))) for name, rows in among.items()}
     shortages = [
         Shortage(bench.task.name, bench.stage, len(bench.members), count)
         for bench in benches(project)

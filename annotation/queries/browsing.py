@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum, TextField, Value
-from django.db.models.expressions import Combinable
+from django.db.models import Count, F, Func, OuterRef, Q, QuerySet, Subquery, Sum, TextField, Value
 from django.db.models.functions import Cast, Coalesce, Replace
 
 from annotation.access import Action, Actor, require
@@ -33,6 +32,12 @@ def _skips(project: Project) -> QuerySet[Lease]:
     return Lease.objects.filter(task__in=project.tasks.values("id"), state=Lease.State.SKIPPED)
 
 
+def _flagged(project: Project) -> Q:
+    """Withdrawing an item answers its flags."""
+    flags = Flag.objects.filter(cleared=False, member__project=project)
+    return Q(pk__in=flags.values("item_id")) & ~Q(status=Item.Status.WITHDRAWN)
+
+
 def _avoided(project: Project) -> Q:
     rounds = Round.objects.filter(item=OuterRef("item_id")).exclude(state=Round.State.CANCELLED)
     votes = Coalesce(Subquery(rounds.values("item").annotate(total=Sum("cast")).values("total")), 0)
@@ -49,7 +54,7 @@ def _starved(project: Project) -> Q:
 
 
 ONLY: dict[str, tuple[str, Callable[[Project], Q]]] = {
-    "flagged": ("Flagged", lambda _: Q(pk__in=Flag.objects.filter(cleared=False).values("item_id"))),
+    "flagged": ("Flagged", _flagged),
     "skipped": ("Skipped by anyone", lambda project: Q(pk__in=_skips(project).values("item_id"))),
     "avoided": ("Skipped more than answered", _avoided),
     "starved": ("Too few members left", _starved),
@@ -69,7 +74,7 @@ def search_items(actor: Actor, project: Project, search: Search) -> QuerySet[Ite
             raise BadInput(f"{quote(search.only)} is not a filter ({listing(ONLY)}).")
         items = items.filter(ONLY[search.only][1](project))
     if words := search.q.strip():
-        content: Combinable = Cast("fields", TextField())
+        content: Func = Cast("fields", TextField())
         # Fields are stored as JSON, where a search for "name" would find the field's name in every item.
         for field in {block.field for task in project.protocol.task.values() for block in task.show}:
             if words.lower() in field.lower():

@@ -73,7 +73,7 @@ def interval_bar(figure: Any, start: float | None = None, end: float = 1) -> str
     zero = f"M{x(0)} 2v10" if origin <= 0 <= end else ""
     return format_html(
         '<svg class="interval" width="{0}" height="14" viewBox="0 0 {0} 14" aria-hidden="true">'
-        '<path d="M{1} 7H{2}m0-3v6{3}"/><path d="M{4} 7H{5}"/><circle cx="{6}" cy="7" r="2"/></svg>',
+        '<path d="M{1} 7H{2}m0-3v6{3}"/><path d="M{4} 7H{5}"/><circle cx="{6}" cy="7" r="2.5"/></svg>',
         *(_WIDTH, x(origin), x(end), zero, x(found.get("low")), x(found.get("high")), x(value)),
     )
 

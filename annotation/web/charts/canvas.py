@@ -2,16 +2,18 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from textwrap import wrap
+from typing import Concatenate, ParamSpec
 from unicodedata import east_asian_width
 
 from django.utils.safestring import SafeString, mark_safe
 
-WIDTH = 540
-"""Half of a page."""
+WIDTH, _NARROW = 540, 330
+"""Half of a page, and a phone."""
+_P = ParamSpec("_P")
 
 # Each is also a class in dashboard.css, whose colour outranks the attribute's.
 _INKS = {
@@ -73,6 +75,7 @@ def floor_of(lows: Iterable[float]) -> float:
 class Canvas:
     def __init__(self, width: float, height: float) -> None:
         self.width, self.height = math.ceil(width), math.ceil(height)
+        self.narrow: Canvas | None = None
         self._shapes: list[str] = []
 
     def text(
@@ -102,8 +105,14 @@ class Canvas:
         self._shapes.append(f'<polygon points="{_points(points)}" {_fill(ink)} opacity="0.25"/>')
 
     def inline(self, title: str) -> SafeString:
-        size = _size(self.width, self.height)
-        return mark_safe(f'{_ROOT} class="chart" {size} aria-label="{_safe(title)}">{"".join(self._shapes)}</svg>')
+        drawings = {"for-desk": self, "for-phone": self.narrow} if self.narrow else {"fixed": self}
+        return mark_safe(
+            "".join(
+                f'{_ROOT} class="chart {use}" {_size(canvas.width, canvas.height)} aria-label="{_safe(title)}">'
+                f"{''.join(canvas._shapes)}</svg>"
+                for use, canvas in drawings.items()
+            )
+        )
 
     def document(self, title: str, notes: Sequence[str]) -> str:
         """A file of its own, on white, which says what it shows and where it comes from."""
@@ -118,6 +127,17 @@ class Canvas:
             f'<text x="16" y="26" font-size="15" font-weight="bold" {_fill("ink")}>{_safe(title)}</text>'
             f'<g transform="translate(16 40)">{"".join(self._shapes)}</g>{"".join(frame._shapes)}</svg>\n'
         )
+
+
+def at_both_widths(draw: Callable[Concatenate[int, _P], Canvas]) -> Callable[_P, Canvas]:
+    """Draws a chart again for phones, where a scaled one would be too small to read. `draw` takes the width first."""
+
+    def both(*args: _P.args, **kwargs: _P.kwargs) -> Canvas:
+        canvas = draw(WIDTH, *args, **kwargs)
+        canvas.narrow = draw(_NARROW, *args, **kwargs)
+        return canvas
+
+    return both
 
 
 def _size(width: int, height: int) -> str:

@@ -3,18 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from annotation.web.charts.canvas import WIDTH, Axis, Canvas, floor_of, room_for
+from annotation.web.charts.canvas import WIDTH, Axis, Canvas, at_both_widths, floor_of, room_for
 from annotation.web.figures import decimal, figure_text
 
 _ROW = 24
 
 
-def interval_chart(rows: Sequence[tuple[str, Mapping[str, Any]]], *, room: float = 170, axis_name: str = "") -> Canvas:
-    room, bottom = room_for((label for label, _ in rows), room), _ROW * len(rows)
-    canvas = Canvas(WIDTH, bottom + (40 if axis_name else 22))
+@at_both_widths
+def interval_chart(
+    width: int, rows: Sequence[tuple[str, Mapping[str, Any]]], *, room: float = 170, axis_name: str = ""
+) -> Canvas:
+    room, bottom = room_for((label for label, _ in rows), room * width / WIDTH), _ROW * len(rows)
+    canvas = Canvas(width, bottom + (40 if axis_name else 22))
     lows = (figure["low"] for _, figure in rows if figure["value"] is not None)
-    axis = Axis(floor_of(lows), 1, room + 72, WIDTH - 20)
-    for tick in axis.ticks():
+    axis = Axis(floor_of(lows), 1, room + 72, width - 20)
+    for tick in axis.ticks(min(6, int(axis.end - axis.start) // 32)):
         canvas.line([(axis(tick), 0), (axis(tick), bottom)], "rule" if tick else "soft")
         canvas.text(axis(tick), bottom + 12, decimal(tick, 1), ink="soft", anchor="middle")
     if axis_name:
@@ -23,7 +26,7 @@ def interval_chart(rows: Sequence[tuple[str, Mapping[str, Any]]], *, room: float
         y = _ROW * (number + 0.5)
         canvas.text(0, y, label, room=room)
         if (value := figure["value"]) is None:
-            canvas.text(room + 20, y, figure_text(figure), ink="soft", room=WIDTH - room - 20)
+            canvas.text(room + 20, y, figure_text(figure), ink="soft", room=width - room - 20)
             continue
         canvas.text(room + 56, y, decimal(value), anchor="end")
         canvas.line([(axis(figure["low"]), y), (axis(figure["high"]), y)], "gold", 10)

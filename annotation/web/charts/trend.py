@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from annotation.web.charts.canvas import WIDTH, Axis, Canvas, floor_of
+from annotation.web.charts.canvas import Axis, Canvas, at_both_widths, floor_of
 from annotation.web.figures import decimal, figure_text
 
 _HEIGHT = 230
@@ -14,18 +14,19 @@ def moment_text(at: float) -> str:
     return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
 
 
-def trend_chart(moments: Sequence[Mapping[str, Any]]) -> Canvas:
+@at_both_widths
+def trend_chart(width: int, moments: Sequence[Mapping[str, Any]]) -> Canvas:
     """The axis counts votes, so that a night with no work takes no room."""
-    canvas = Canvas(WIDTH, _HEIGHT)
-    x = Axis(0, moments[-1]["votes"], 36, WIDTH - 30)
+    canvas = Canvas(width, _HEIGHT)
+    x = Axis(0, moments[-1]["votes"], 36, width - 30)
     y = Axis(floor_of(moment["low"] for moment in moments), 1, _HEIGHT - 44, 8)
     for tick in y.ticks():
         canvas.line([(x.start, y(tick)), (x.end, y(tick))], "rule" if tick else "soft")
         canvas.text(x.start - 6, y(tick), decimal(tick, 1), ink="soft", anchor="end")
-    for tick in x.ticks(smallest=1):
+    for tick in x.ticks(width // 90, smallest=1):
         canvas.text(x(tick), y.start + 13, f"{tick:,.0f}", ink="soft", anchor="middle")
-    span = f"Votes, from {moment_text(moments[0]['at'])} to {moment_text(moments[-1]['at'])}"
-    canvas.text(WIDTH / 2, _HEIGHT - 10, span, ink="soft", anchor="middle")
+    span = f"Votes, {moment_text(moments[0]['at']).removesuffix(' UTC')} to {moment_text(moments[-1]['at'])}"
+    canvas.text(width / 2, _HEIGHT - 10, span, ink="soft", anchor="middle")
 
     def along(key: str) -> list[tuple[float, float]]:
         return [(x(moment["votes"]), y(moment[key])) for moment in moments]

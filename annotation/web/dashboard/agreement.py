@@ -23,7 +23,7 @@ VIEWS: dict[str, tuple[str, Callable[[Focus], Iterator[Exhibit]]]] = {
     "": ("Summary", summary),
     "labels": ("Labels", labels),
     "workers": ("Workers", workers),
-    "experts": ("Experts and audit", experts),
+    "experts": ("Experts", experts),
 }
 _NOTE_VIEWS = {"stand_in": "experts", "audit": "experts"}
 

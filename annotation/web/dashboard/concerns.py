@@ -94,7 +94,7 @@ class Concerns:
     def _blocks(self) -> Iterator[Concern]:
         if tasks := self.obstacles.no_qualification:
             text = f"The qualification{self._in(tasks)} has no items, so no worker can start."
-            yield Concern("qualification", "error", text, self._remedy("Import them", "imports", kind="qualification"))
+            yield Concern("qualification", "error", text, self._remedy("Import them", "imports"))
         for stage, who in ((CROWD, "worker"), (EXPERT, "expert"), (REVIEW, "expert")):
             if short := [shortage for shortage in self.obstacles.shortages if shortage.stage == stage]:
                 tasks, most = [shortage.task for shortage in short], max(shortage.members for shortage in short)
@@ -117,7 +117,7 @@ class Concerns:
             yield Concern("pilot", "warning", text, self._remedy("End the pilot", "settings"))
         if tasks := self.obstacles.no_checks:
             text = f"The protocol asks for checks{self._in(tasks)}, and there are no check items."
-            yield Concern("checks", "warning", text, self._remedy("Import them", "imports", kind="checks"))
+            yield Concern("checks", "warning", text, self._remedy("Import them", "imports"))
 
     def _items(self) -> Iterator[Concern]:
         if self.disputes:

@@ -60,8 +60,10 @@ class Exhibit:
         return self.chart().inline(self.title) if self.chart and not self.table_first else ""
 
     @property
-    def shown(self) -> int:
-        return len(self.rows[self.window])
+    def shown(self) -> str:
+        """Which rows the page has, if not all."""
+        numbers = range(1, len(self.rows) + 1)[self.window]
+        return f"Rows {numbers[0]:,} to {numbers[-1]:,} of {len(self.rows):,}" if len(numbers) < len(self.rows) else ""
 
     @property
     def body(self) -> SafeString:

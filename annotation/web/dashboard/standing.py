@@ -103,21 +103,21 @@ def first_steps(project: Project, items: int, voters: Mapping[str, Voter], obsta
     )
     if any(task.crowd.votes and task.crowd.qualification for task in tasks):
         about = "Workers must pass these before they vote."
-        yield Step("Import qualification items", about, f"{imports}?kind=qualification", not obstacles.no_qualification)
+        yield Step("Import qualification items", about, imports, not obstacles.no_qualification)
     if any(task.crowd.votes and task.crowd.checks for task in tasks):
         about = "Items with known answers, hidden among the real ones."
-        yield Step("Import check items", about, f"{imports}?kind=checks", not obstacles.no_checks)
+        yield Step("Import check items", about, imports, not obstacles.no_checks)
     experts = [stage.votes for task in tasks for stage in (task.expert, task.review) if stage.selects]
     for role, needed in (
         (Role.WORKER, max(task.crowd.votes for task in tasks)),
         (Role.EXPERT, max(experts, default=0)),
     ):
         if needed:
-            about = f"{joined(role)} joined. It takes at least {needed}, as nobody votes twice on an item."
+            about = f"{joined(role)} joined. It takes {needed} or more to finish an item."
             yield Step(f"Invite {role}s", about, members, joined(role) >= needed)
     yield Step(
         "Collect votes",
         "Or import votes that you already have. Figures then appear here.",
-        f"{imports}?kind=votes",
+        imports,
         False,
     )

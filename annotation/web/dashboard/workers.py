@@ -144,7 +144,7 @@ def _heatmap(focus: Focus, order: list[str], start: int, pairs: list[Row]) -> Ex
     return Exhibit(
         "pairs",
         "Cohen's kappa between workers",
-        f"A row that is pale throughout agrees with nobody. A small square rests on fewer than {_FEW_ITEMS} shared "
+        f"A row that is faint throughout agrees with nobody. A small square rests on fewer than {_FEW_ITEMS} shared "
         "items, and an empty one has no kappa." + (part if len(order) > PAGE else ""),
         [
             Column("Worker"),
@@ -197,7 +197,7 @@ def _confusion(focus: Focus, uid: str, part: Row) -> Exhibit:
             )
             for row, shares in enumerate(matrix[:MOST_LABELS])
             for column, share in enumerate(shares[:MOST_LABELS])
-            if share >= 0.005
+            if share >= 0.02
         }
         return matrix_chart(drawn, drawn, squares, down="Likely label", across="Their answer")
 
@@ -211,7 +211,7 @@ def _confusion(focus: Focus, uid: str, part: Row) -> Exhibit:
         [[label, *shares] for label, shares in zip(labels, matrix, strict=False)],
         chart,
         empty="The report has no matrix for this worker, as there are too many labels or workers.",
-        wide=len(drawn) > 10,
+        wide=len(drawn) > 13,
     )
 
 
@@ -224,9 +224,10 @@ def _partners(focus: Focus, uid: str, pairs: list[Row]) -> Exhibit:
     return Exhibit(
         "partners",
         f"{focus.name_of(uid)} against each other worker",
-        f"Cohen's kappa with 95% intervals, for up to {_MOST_PARTNERS} workers with whom they share the most items.",
+        f"Cohen's kappa with 95% intervals, for up to {_MOST_PARTNERS} workers with whom they share the most items "
+        "(in brackets). On a handful of items the intervals are too narrow.",
         [Column("Worker"), Column("Cohen's kappa", "figure")],
         [[_link(focus, other), pair] for other, pair in own],
-        lambda: interval_chart([(focus.name_of(other), pair) for other, pair in own[:_MOST_PARTNERS]]),
+        lambda: interval_chart([(f"{focus.name_of(uid)} ({pair['n']:,})", pair) for uid, pair in own[:_MOST_PARTNERS]]),
         empty="No pair in the report has this worker and a shared item.",
     )
