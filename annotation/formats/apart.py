@@ -31,7 +31,7 @@ def apart(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
             timeout=SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise BadInput(f"The file takes over {SECONDS} seconds to look into. Import it without a preview.") from None
+        raise BadInput(f"The file takes over {SECONDS} seconds to look into.") from None
     if child.returncode:
         raise BadInput("The file could not be looked into. The server's log has the details.")
     outcome = pickle.loads(child.stdout)

@@ -3,7 +3,7 @@
 const card = document.querySelector("[data-preview]");
 const form = document.getElementById(card.dataset.form);
 const [screen, problems, tasks, phone] = [".screen", ".problems", "select", "[data-phone]"].map((s) => card.querySelector(s));
-const LAPTOP = 900, PHONE = 390, PAUSE = 350;
+const LAPTOP = 1000, PHONE = 390, PAUSE = 350;
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 let timer, isBusy, isBehind, shown;
 
@@ -50,7 +50,7 @@ async function refresh() {
     .then((response) => response.json())
     .catch(() => ({ problems: [{ message: "There is no preview: the server did not answer, or you are signed out." }] }));
   problems.replaceChildren(...reply.problems.map(list));
-  screen.classList.toggle("stale", !reply.html);
+  screen.classList.toggle("stale", (screen.inert = !reply.html));
   form.dispatchEvent(new Event("previewed"));
   if (reply.html) {
     const chosen = reply.tasks.includes(tasks.value) ? tasks.value : reply.task;

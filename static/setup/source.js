@@ -6,9 +6,8 @@ const form = area.form;
 
 function number() {
   const faulty = new Set([...document.querySelectorAll("[data-line]")].map((button) => Number(button.dataset.line)));
-  const lines = area.value.split("\n").flatMap((_, index) => {
-    const text = String(index + 1);
-    return [faulty.has(index + 1) ? Object.assign(document.createElement("mark"), { textContent: text }) : text, "\n"];
+  const lines = area.value.split("\n").map((textContent, index) => {
+    return Object.assign(document.createElement("div"), { textContent, className: faulty.has(index + 1) ? "faulty" : "" });
   });
   gutter.replaceChildren(...lines);
   gutter.scrollTop = area.scrollTop;
@@ -19,7 +18,7 @@ function goTo(line) {
   const start = lines.slice(0, line - 1).reduce((sum, text) => sum + text.length + 1, 0);
   area.focus();
   area.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
-  area.scrollTo(0, (line - 1) * parseFloat(getComputedStyle(area).lineHeight) - area.clientHeight / 3);
+  area.scrollTop = (gutter.children[line - 1]?.offsetTop ?? area.scrollHeight) - area.clientHeight / 3;
 }
 
 area.addEventListener("scroll", () => (gutter.scrollTop = area.scrollTop));

@@ -1,7 +1,7 @@
 # The smallest useful study: two texts, one question, five blind votes for each item.
 slug: basic
 title: Do these listings describe the same product?
-purpose: One question about a pair of texts, with five blind votes and an expert check. A good start for your own study.
+purpose: One question about a pair of texts, with five blind votes and an expert check.
 
 instructions: |
   You will see two listings from different shops. Decide whether a buyer would receive **the same product** from both.
@@ -42,3 +42,7 @@ expert: {votes: 1, sample: 4}
 # What people agree to before their first item:
 # consent: |
 #   Your answers will be published under a pseudonym, as part of a research data set. You may stop at any time.
+
+# For a paid crowd: where workers come from, the code that they take back, and what they earn.
+# platform: {name: Prolific, id_param: PROLIFIC_PID, completed: {code: YOURCODE}}
+# pay: {currency: USD, per_vote: 0.10, min_hourly: 12}

@@ -76,3 +76,7 @@ splits:
 # What people agree to before their first item:
 # consent: |
 #   Your answers will be published under a pseudonym, as part of a research data set. You may stop at any time.
+
+# For a paid crowd: where workers come from, the code that they take back, and what they earn.
+# platform: {name: Prolific, id_param: PROLIFIC_PID, completed: {code: YOURCODE}}
+# pay: {currency: USD, per_vote: 0.10, min_hourly: 12}

@@ -1,5 +1,6 @@
 """The page of past imports, and the page of one file that is about to be imported."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -83,10 +84,11 @@ def file_page(visit: Visit) -> HttpResponse:
     )
 
 
-def _finished(visit: Visit) -> Any:
+def _finished(visit: Visit) -> Job | None:
     """The import that the page of a job has just come back from, if any."""
     uid = visit.request.GET.get("job") if visit.request.method != "POST" else None
-    return uid and jobs_of(visit.actor, visit.project).filter(uid=uid, kind="import", state=Job.State.DONE).first()
+    done = jobs_of(visit.actor, visit.project).filter(kind="import", state=Job.State.DONE)
+    return done.filter(uid=uid).first() if uid else None
 
 
 def _look(visit: Visit, upload: Upload, options: ImportOptions) -> Glance:
@@ -116,7 +118,7 @@ def _missing(protocol: Protocol, options: ImportOptions, seen: Glance) -> list[s
     return list(dict.fromkeys(missing))
 
 
-def _table(seen: Glance, ours: Any) -> dict[str, Any]:
+def _table(seen: Glance, ours: Sequence[str]) -> dict[str, Any]:
     """The first rows under our names. Columns that the protocol uses come first."""
     cells = [{} if isinstance(row, BadRow) else _cells(row) for row in seen.rows]
     present = list(dict.fromkeys(name for row in cells for name in row))
@@ -124,6 +126,7 @@ def _table(seen: Glance, ours: Any) -> dict[str, Any]:
     shown = names[:MOST_COLUMNS]
     return {
         "headings": [(name, name in ours or name == "task") for name in shown],
+        "unnamed": any(isinstance(row, ItemRow) and row.id is None for row in seen.rows),
         "more_columns": len(names) - len(shown),
         "rows": [
             (row.place, row.message if isinstance(row, BadRow) else "", [as_text(own.get(name)) for name in shown])
