@@ -10,28 +10,46 @@ from annotation.errors import BadInput
 from annotation.formats.readers.bundles import entry_name, open_zip
 from annotation.formats.readers.files import UNPACKING_ERRORS, unreadable
 
+_UTF8 = 0x800
+
 
 def pack(files: Sequence[tuple[str, IO[bytes]]], target: Path) -> None:
-    """One of the files may itself be a zip. The others are added to a copy of it, so nothing is unpacked."""
+    """One of the files may itself be a zip. The others are added to a copy of it."""
     zips = [(name, stream) for name, stream in files if name.lower().endswith(".zip")]
     if len(zips) > 1:
         raise BadInput("Send one zip at a time. It may come with other files, such as the spreadsheet.")
     for name, stream in zips:
-        with target.open("wb") as copy:
-            shutil.copyfileobj(stream, copy)
         try:
-            open_zip(target, name).close()
+            _copy(name, stream, target)
         except (*UNPACKING_ERRORS, UnicodeDecodeError) as error:
             raise unreadable(name, error) from error
     with zipfile.ZipFile(target, "a" if zips else "w") as archive:
-        for entry in archive.infolist():
-            # zipfile would store its own reading of these names as UTF-8, which is wrong for GBK and for macOS.
-            entry.filename = entry_name(entry) + "/" * entry.is_dir()
         taken = set(archive.namelist())
         for name, stream in files:
+            if (name, stream) in zips:
+                continue
             if name in taken:
                 raise BadInput(f'Two of the files are called "{name}". Rename one, or leave it out.')
-            if (name, stream) not in zips:
-                taken.add(name)
-                with archive.open(name, "w", force_zip64=True) as member:
-                    shutil.copyfileobj(stream, member)
+            taken.add(name)
+            _add(archive, name, stream)
+
+
+def _copy(name: str, stream: IO[bytes], target: Path) -> None:
+    """Names that are not marked as UTF-8, as from macOS or Chinese Windows, would be garbled by adding to the zip."""
+    with target.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+    with open_zip(target, name) as archive:
+        if all(entry.flag_bits & _UTF8 or entry.filename.isascii() for entry in archive.infolist()):
+            return
+    with zipfile.ZipFile(stream) as original, zipfile.ZipFile(target, "w") as archive:
+        for entry in original.infolist():
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise BadInput(f'{name} uses an unusual compression. Pack it again with the usual one, "deflate".')
+            if not entry.is_dir():
+                with original.open(entry) as member:
+                    _add(archive, entry_name(entry), member)
+
+
+def _add(archive: zipfile.ZipFile, name: str, stream: IO[bytes]) -> None:
+    with archive.open(name, "w", force_zip64=True) as member:
+        shutil.copyfileobj(stream, member)

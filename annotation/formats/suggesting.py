@@ -74,7 +74,14 @@ def suggest(path: Path, name: str, options: ReadOptions, with_votes: bool | None
             return _from_items(source, name, head)
         answers = source.parts.get("answers", [])
     if len(answers) == 2 and "primary" in answers:
-        answers = [answer for answer in answers if answer != "primary"]
+        found = _with_answers(path, name, options, [answer for answer in answers if answer != "primary"])
+        # Where the tool let a primary label be missing or outside its set, it can only be a question of its own.
+        if any(question.primary for question in found.questions):
+            return found
+    return _with_answers(path, name, options, answers)
+
+
+def _with_answers(path: Path, name: str, options: ReadOptions, answers: list[str]) -> Suggestion:
     ids = _question_ids(answers) or {"label": ""}
     mapping = {ours: theirs for ours, theirs in ids.items() if theirs not in ("", ours)}
     with open_source(path, name=name, options=replace(options, columns=mapping)) as source:
@@ -150,7 +157,7 @@ def _asked(question: str, answer: str, given: list[Any], votes: int) -> Asked:
     if not options:
         return replace(asked, type="text", options=())
     if any(map(_is_nested, given)):
-        primary = all(isinstance(value, dict) and value.get("primary") for value in given)
+        primary = all(isinstance(value, dict) and value.get("primary") in value.get("labels", ()) for value in given)
         return replace(asked, type="multi_choice", options=options, primary=primary)
     return replace(asked, options=options)
 

@@ -170,7 +170,8 @@ def test_oxyecom_sends_each_of_29_tasks_only_to_those_invited_for_it_and_has_exp
     study = preset_study("oxyecom")
     extra = [f"extra-{n}" for n in range(29 - len(presets.samples("oxyecom")))]
     copies = "".join(
-        f"  {name}:\n    tags: {{aspect: a{n % 6}, role: merchant, difficulty: P{n % 4}, language: {('en', 'zh')[n % 2]}}}\n"
+        f"  {name}:\n    tags: {{aspect: a{n % 6}, role: merchant, difficulty: P{n % 4}, "
+        f"language: {('en', 'zh')[n % 2]}}}\n"
         "    show: [{type: text, field: query}]\n    questions: [{id: answer, type: choice, options_field: options}]\n"
         for n, name in enumerate(extra)
     )
@@ -201,5 +202,5 @@ def test_oxyecom_sends_each_of_29_tasks_only_to_those_invited_for_it_and_has_exp
     assert {row["task"] for row in gold} == set(tasks)
     assert {row["answer_source"] for row in gold} == {"review"}
     assert [(row["answer"], row["answer_votes"]) for row in release.gold(extra[0])] == [("B", {"A": 3, "B": 0})]
-    tags = {f["slice"]["field"] for f in release.report["figures"] if f["task"] is None and f["slice"]}
-    assert tags == {"tag:aspect", "tag:role", "tag:difficulty", "tag:language"}
+    for task in release.protocol.task.values():
+        assert set(task.tags) == {"aspect", "role", "difficulty", "language"}

@@ -141,7 +141,7 @@ def test_columns_suggest_every_kind_of_block(browser):
     [
         ("peer-exports/label-studio-choice.json", None, "choice"),
         ("peer-exports/label-studio-choice.csv", None, "choice"),
-        ("peer-exports/label-studio-multi-label.json", None, "multi_choice"),
+        ("peer-exports/label-studio-multi-label.json", None, "multi_choice choice"),
         ("peer-exports/potato-annotations.jsonl", 68, "choice"),
         ("mturk-tweet-emotion/mturk_results.csv", "mturk-tweet-emotion", "choice"),
         ("wide-xlsx-5raters/prev_iaa_data.xlsx", "wide-xlsx-5raters", "choice"),
@@ -151,7 +151,7 @@ def test_another_tools_export_gives_items_and_votes_in_one_step(browser, name, v
     path = shared(name)
     project, done = create(browser, {path.name: path.read_bytes()})
     assert "See the agreement" in done.text
-    assert [question.type for question in project.protocol.find_task(None).required] == [kind]
+    assert [question.type for question in project.protocol.find_task(None).required] == kind.split()
     if votes is None:
         with open_source(path) as source:
             votes = len({(row.item, row.worker) for row in source.votes([project.protocol.questions[0].id])})
@@ -173,6 +173,15 @@ def test_an_exports_unlabelled_items_stay_open_and_an_odd_answer_name_is_mapped(
     tasks = [{"id": 1, "data": {"text": "One"}, "annotations": done}, {"id": 2, "data": {"text": "Two"}}]
     project, _ = create(browser, {"export.json": json.dumps(tasks).encode()})
     assert dict(real_items(project).values_list("key", "status")) == {"1": "disputed", "2": "collecting"}
+
+
+def test_a_set_with_its_primary_label_becomes_one_question(browser):
+    result = [
+        {"from_name": name, "value": {"choices": list(labels)}} for name, labels in (("v", "ab"), ("primary", "b"))
+    ]
+    tasks = [{"id": 1, "data": {"text": "One"}, "annotations": [{"completed_by": 1, "result": result}]}]
+    create(browser, {"export.json": json.dumps(tasks).encode()})
+    assert Vote.objects.get().answers == {"v": {"labels": ["a", "b"], "primary": "b"}}
 
 
 @pytest.mark.parametrize(
