@@ -28,6 +28,8 @@ def reissue_return_link(actor: Actor, member: Member) -> str:
     require(actor, Action.MANAGE, member.project)
     if member.user_id is None:
         raise Conflict("This member is only a name in an imported file, and cannot sign in.")
+    if member.anonymised:
+        raise Conflict("This member has been anonymised, so nobody can sign in as them.")
     with transaction.atomic():
         # The person before the member, as in joining.
         user = User.objects.select_for_update(no_key=True).get(pk=member.user_id)

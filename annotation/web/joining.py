@@ -43,7 +43,9 @@ def join_page(request: HttpRequest, code: str) -> HttpResponse:
         choose_language(request, request.POST["language"])
         return redirect(request.get_full_path())
     if "anew" in request.POST:
+        language = speak(request)
         auth.logout(request)
+        choose_language(request, language)
         return redirect(request.get_full_path())
     if "decline" in request.POST:
         # Nothing is stored about someone who says no.

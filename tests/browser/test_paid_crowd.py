@@ -41,6 +41,7 @@ def answer(page, key, count):
 def test_a_worker_goes_from_the_platforms_link_to_the_completion_code_and_is_paid(server, visit, platform):
     done = f"{platform}/submissions/complete?cc=C1A2B3"
     spec = protocol(
+        instructions="Choose the best letter.",
         consent="We publish your answers **without** your id.",
         platform={"name": "Prolific", "id_param": "PROLIFIC_PID", "completed": {"code": "C1A2B3", "url": done}},
         pay={"currency": "GBP", "base": "1.50", "per_vote": "0.05", "min_hourly": 6},

@@ -130,6 +130,7 @@ def test_anonymising_waits_for_pay_and_then_leaves_only_the_votes():
     make_payout(COMMAND, study.project, "bonuses")
     manager = study.join("manager").rest()
     assert post(manager, f"{study.api}members/{person.member.uid}/anonymise/").status_code == 200
+    assert post(manager, f"{study.api}members/{person.member.uid}/return-link/").status_code == 409
     assert "secret-id" not in f"{[*study.project.members.values(), *Event.objects.values(), *User.objects.values()]}"
     assert (rest.get(study.api).status_code, browser.get(f"/p/{study.slug}/work/").status_code) == (401, 302)
     assert (study.live_votes().count(), study.sheet().due, study.sheet().outstanding) == (2, 2, 0)
