@@ -293,12 +293,12 @@ def test_simulated_votes_are_marked_on_pages_and_in_downloads():
 
 
 def test_many_workers_come_a_page_at_a_time():
-    study, client = Study(items=130, crowd={"votes": 2}), admin().browser()
-    rows = [{"item": f"i{n}", "worker": f"w{n // 2 * 2 + k}", "label": "AB"[n % 2]} for n in range(130) for k in (0, 1)]
+    study, client = Study(items=500, crowd={"votes": 2}), admin().browser()
+    rows = [{"item": f"i{n}", "worker": f"w{n // 2 * 2 + k}", "label": "AB"[n % 2]} for n in range(500) for k in (0, 1)]
     study.load(rows, kind="votes")
     study.report()
-    pages = [get(client, f"/p/{study.slug}/agreement/", view="workers", rows=n).text for n in range(3)]
+    pages = [get(client, f"/p/{study.slug}/agreement/", view="workers", rows=n).text for n in range(9)]
     listed = [re.findall(r"worker=(\w+)", page) for page in pages]
-    assert [len(uids) for uids in listed] == [60, 60, 10]
-    assert len({uid for uids in listed for uid in uids}) == 130
-    assert [page.count(": 1.000 (") for page in pages] == [60, 60, 10]
+    assert [len(uids) for uids in listed] == [60] * 8 + [20]
+    assert len({uid for uids in listed for uid in uids}) == 500
+    assert [page.count(": 1.000 (") for page in pages] == [60] * 8 + [20]

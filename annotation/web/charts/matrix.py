@@ -30,7 +30,7 @@ def matrix_chart(
     """`down` and `across` name the axes. Where the grid is too large for numbers, a minus still marks the negative."""
     written = room_for(square.text for square in squares.values()) + 8
     has_text = len(columns) <= _MOST_WITH_TEXT and written * len(columns) <= 1000
-    width = max(written, min(84, 380 / len(columns))) if has_text else max(15, min(24, 900 / len(columns)))
+    width = max(written, min(72, 270 / len(columns))) if has_text else max(15, min(24, 900 / len(columns)))
     height = (36 if len(rows) <= 6 else 24) if has_text else width
     room, head = room_for(rows, 150), room_for(columns, 130)
     upright = head <= width
