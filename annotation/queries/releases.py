@@ -54,7 +54,11 @@ def withholding_key(release: Release) -> bytes:
 
 def changes_since_newest(project: Project, draft: Frozen) -> dict[str, Any] | None:
     newest = project.releases.filter(retraction="").order_by("number").last()
-    return changes(files_of(newest), draft) if newest else None
+    try:
+        return changes(files_of(newest), draft) if newest else None
+    except FileNotFoundError:
+        # It is being retracted, or has lost a file. Neither may stand in the way of the next release.
+        return None
 
 
 def gold_lines(frozen: Frozen, task: str | None, split: str | None, image_url: Callable[[str], str]) -> Iterator[bytes]:

@@ -31,7 +31,7 @@ def test_a_manager_checks_freezes_exports_and_retracts(server, visit):
     with page.expect_download() as saved:
         page.get_by_role("link", name="Download Hugging Face").click()
     assert saved.value.suggested_filename == f"{slug}-2-huggingface-withheld.zip"
-    assert "data/default/test-00000.parquet" in zipfile.ZipFile(saved.value.path()).namelist()
+    assert any(name.endswith(".parquet") for name in zipfile.ZipFile(saved.value.path()).namelist())
     assert flaws(page) == []
 
     page.get_by_role("button", name="Retract this release").click()

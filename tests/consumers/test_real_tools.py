@@ -128,6 +128,7 @@ def test_inspect_runs_every_question_of_every_test_item(opened, name):
 
 
 def test_the_tools_run_on_withheld_answers_and_report_no_accuracy(opened):
+    """The whole export was loaded first, from a folder of the same name, so this also shows that no cache is reused."""
     seen = {format: export["loaded"] for format, export in opened[0]["withheld"].items()}
     assert [(row["label"], row["note"]) for row in seen["huggingface"]["plain"]["test"]["rows"]] == [(None, None)] * 2
     assert len(seen["lm-eval"]) == len(seen["inspect"]) == 6

@@ -179,3 +179,9 @@ def test_an_export_that_a_retraction_overtakes_leaves_nothing(monkeypatch):
     with pytest.raises(Refusal, match="has been retracted"):
         export_zip(study, "csv")
     assert stored(study, release.folder) == []
+
+
+def test_a_release_that_has_lost_a_file_does_not_block_the_next():
+    study = released()
+    default_storage.delete(stored_name(study.project, f"{study.project.releases.get().folder}/data/default/test.jsonl"))
+    assert study.release().manifest["changes"] is None

@@ -84,3 +84,4 @@ def test_a_card_with_everything_withheld_has_no_label_count_or_figure():
     assert not any(word in files["README.md"] for word in (b"Gold labels", b"Raw agreement", b"kappa in the"))
     assert b"The answers of test are withheld" in files["README.md"]
     assert not any(b"PAYME" in content for content in files.values())
+    assert b"has the platform's completion codes" in export_files(study, "jsonl")["README.md"]

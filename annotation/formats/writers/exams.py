@@ -14,6 +14,7 @@ from annotation.protocol.values import quote
 TEST = "test"
 TEXT_ONLY = "_text_only"
 """Ends the name that stands for all exams without images."""
+_IN_TASKS_PY = ("is_right", "json_dataset", "multiple_choice", "same_answer")
 
 SCORING = (
     "Each sample carries its item's `id`, `task`, `split` and `question`, so Goldsmith can score the log, with "
@@ -54,7 +55,7 @@ def plain_name(*words: str) -> str:
 
 def exams_of(frozen: Frozen) -> list[Exam]:
     suite = plain_name(frozen.protocol.slug)
-    exams, taken = [], {suite, suite + TEXT_ONLY}
+    exams, taken = list[Exam](), {suite, suite + TEXT_ONLY, *_IN_TASKS_PY}
     for task, splits in frozen.manifest["splits"].items():
         for question in frozen.protocol.task[task].required:
             name = plain_name(frozen.protocol.slug, task if frozen.protocol.tasks else "", question.id)

@@ -50,9 +50,10 @@ class _Table:
 
     def write(self, split: str, output: Output) -> Iterator[str]:
         """Yields the path of each shard."""
-        numbers = count()
+        # `datasets` caches by the names of folder and files, and would serve an earlier export's rows.
+        numbers, version = count(), self._frozen.manifest["hash"][:12]
         for _, groups in groupby(self._groups(split), lambda pair: pair[0] // SHARD_BYTES):
-            path = f"data/{self._task}/{split}-{next(numbers):05}.parquet"
+            path = f"data/{self._task}/{split}-{next(numbers):05}-{version}.parquet"
             with output.create(path) as file, pq.ParquetWriter(file, self._schema, compression="snappy") as writer:
                 for _, rows in groups:
                     writer.write_table(pa.Table.from_pylist(rows, self._schema))
