@@ -29,14 +29,14 @@ class InviteBody(Body):
     role = serializers.ChoiceField(Role.values)
     uses = serializers.IntegerField(required=False, allow_null=True, help_text="No limit for workers, else 1")
     tasks = serializers.ListField(child=text(), required=False, allow_null=True)
-    label = optional_text()
+    label = optional_text()  # type: ignore[assignment]
     expires_at = serializers.DateTimeField(required=False, allow_null=True)
 
 
 class InvitationShape(Shape):
     id = serializers.CharField()
     batch = serializers.CharField(help_text="Shared by links that were made together, and revokes them all")
-    label = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
     role = serializers.ChoiceField(Role.values)
     tasks = serializers.ListField(child=serializers.CharField())
     uses = serializers.IntegerField(allow_null=True)

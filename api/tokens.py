@@ -16,14 +16,14 @@ from api.base import PAGING, Body, Resource, Shape, optional_text, page_of
 
 
 class TokenBody(Body):
-    label = optional_text()
+    label = optional_text()  # type: ignore[assignment]
     project = serializers.SlugField(required=False, allow_null=True, help_text="Limits it to this project")
     expires_at = serializers.DateTimeField(required=False, allow_null=True, help_text="At most the asking token's")
 
 
 class TokenShape(Shape):
     id = serializers.CharField()
-    label = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
     project = serializers.SlugField(allow_null=True)
     created_at = serializers.DateTimeField()
     expires_at = serializers.DateTimeField(allow_null=True)

@@ -58,7 +58,8 @@ class InviteForm(forms.Form):
 def people_page(visit: Visit) -> HttpResponse:
     request, actor, project = visit.request, visit.actor, visit.project
     action = request.POST.get("do")
-    form, shown = InviteForm(project, request.POST if action == "invite" else None), {}
+    form = InviteForm(project, request.POST if action == "invite" else None)
+    shown: dict[str, Any] = {}
     if form.is_valid():
         with explaining(form):
             codes = invite_many(actor, project, **form.terms())

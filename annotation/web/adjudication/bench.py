@@ -109,7 +109,7 @@ def _page(visit: Visit, spot: Spot) -> HttpResponse:
         if Action.VOTE not in visit.standing.rights and (entry := queues.first(spot.queue, spot.at)):
             spot = replace(spot, task=entry.task, item=entry.key, at=entry.position)
     tabs = [(queue, _TITLES[queue], counts[queue], Spot(queue, spot.only).url(visit)) for queue in QUEUES]
-    context = {
+    context: dict[str, Any] = {
         "spot": spot,
         "here": spot.url(visit),
         "queues": tabs,
