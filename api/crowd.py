@@ -44,7 +44,7 @@ def money(**options: Any) -> serializers.DecimalField:
 class ConsentShape(Shape):
     text = serializers.JSONField(allow_null=True, help_text="Markdown, or Markdown by language")
     version = serializers.IntegerField()
-    required = serializers.BooleanField(help_text="Whether it is still to be given")
+    needed = serializers.BooleanField(help_text="Whether it is still to be given")
 
 
 class ConsentBody(Body):
@@ -167,8 +167,8 @@ class EventShape(Shape):
 
 class ConsentView(Resource):
     def show(self, project: Project) -> Response:
-        required = lacks_consent(require_voter(self.actor, project), project)
-        return Response({"text": project.protocol.consent, "version": project.version, "required": required})
+        needed = lacks_consent(require_voter(self.actor, project), project)
+        return Response({"text": project.protocol.consent, "version": project.version, "needed": needed})
 
     @extend_schema(tags=["crowd"], responses=ConsentShape)
     def get(self, request: Request, slug: str) -> Response:

@@ -29,7 +29,8 @@ def with_key(source: str, key: str, value: str | dict[str, str]) -> str:
 
 def _spliced(source: str, key: str, value: str | dict[str, str]) -> str:
     entry = yaml.dump({key: value}, Dumper=_Dumper, sort_keys=False).rstrip() if value else ""
-    for name, node in yaml.compose(source, Loader=yaml.BaseLoader).value:
+    root: Any = yaml.compose(source, Loader=yaml.BaseLoader)
+    for name, node in root.value:
         if name.value == key:
             # A block's own end lies beyond the comments that follow it.
             while isinstance(node, yaml.MappingNode) and not node.flow_style:

@@ -83,9 +83,9 @@ def test_consent_over_rest_is_asked_again_only_when_its_text_changes():
     person = study.join()
     rest, url = person.rest(), f"{study.api}consent/"
     assert study.next(person) == "consent_required"
-    assert rest.get(url).json() == {"text": "First text", "version": 1, "required": True}
+    assert rest.get(url).json() == {"text": "First text", "version": 1, "needed": True}
     set_limits(COMMAND, study.project, {"per_worker": 9})
-    assert post(rest, url, agree=True, version=1).json()["required"] is False
+    assert post(rest, url, agree=True, version=1).json()["needed"] is False
     study.vote(person)
     edit_protocol(COMMAND, study.project, with_key(study.project.source, "consent", "Second text"))
     assert study.next(person) == "consent_required"
