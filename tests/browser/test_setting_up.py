@@ -8,7 +8,6 @@ from tests.studies import picture
 
 def as_admin(server, visit):
     page = visit(server.run("user", "add", "admin", "--admin"))
-    page.locator("main button").first.click()
     page.get_by_role("link", name="New project").first.click()
     return page
 

@@ -52,7 +52,9 @@ def test_the_demo_is_lively_keeps_apart_from_real_projects_and_can_run_twice(tmp
     [(simulated, leased, count)] = ask(f"{votes} GROUP BY 1, 2")
     assert (simulated, leased, count > 500) == (True, True, True)
     statuses = dict(ask("SELECT status, count(*) FROM annotation_item WHERE key LIKE 'm___' GROUP BY 1"))
-    assert min(statuses["decided"], 20 * statuses["disputed"], 10 * statuses["collecting"]) >= 80, statuses
+    assert statuses["decided"] >= 80
+    assert statuses["disputed"] >= 4
+    assert statuses["collecting"] >= 8
     assert ask("SELECT count(*) FROM annotation_release") == [(1,)]
     report = json.loads(ask("SELECT body FROM annotation_report ORDER BY project_id")[0][0])
     kappas = {f["label"]: f["value"] for f in report["figures"] if f["measure"] == "fleiss_kappa" and f["label"]}

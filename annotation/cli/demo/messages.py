@@ -37,7 +37,7 @@ questions:
       - {{id: question, label: Question, help: Asked before buying}}
 
 crowd: {{votes: 5}}
-expert: {{votes: 1, sample: 45}}
+expert: {{votes: 1, sample: 36}}
 splits:
   sizes: {{test: 0.4, train: rest}}
 slices: [channel]
@@ -90,7 +90,10 @@ _MESSAGES = {
         "Which {} would you recommend for daily use?",
     ),
 }
-_CONFUSED = {"misdescribed": 0.44, "fault": 0.26, "return": 0.22, "question": 0.08}
+_CONFUSED = {
+    "misdescribed": {"misdescribed": 0.34, "fault": 0.26, "return": 0.25, "question": 0.15},
+    "fault": {"fault": 0.8, "misdescribed": 0.13, "return": 0.07},
+}
 _GUESSING = (0.03, 0.06, 0.04, 0.1, 0.05, 0.85, 0.08)
 """Of each worker."""
 
@@ -106,7 +109,7 @@ def build() -> None:
     load_items(project, rows, {})
 
     sure = {key: {subject: 1.0} for key, subject in truth.items()}
-    leanings = {key: _CONFUSED if truth[key] == "misdescribed" else sure[key] for key in truth}
+    leanings = {key: _CONFUSED.get(truth[key], sure[key]) for key in truth}
     workers = [Voter(project, f"Simulated worker {n}", leanings, share) for n, share in enumerate(_GUESSING, 1)]
     for _ in range(78):
         for worker in workers:
@@ -115,9 +118,9 @@ def build() -> None:
     for worker in workers[:4]:
         worker.vote(10)
     expert = Voter(project, "Simulated expert", sure, 0, Role.EXPERT)
-    expert.vote(41)
+    expert.vote(33)
 
-    for item in real_items(project).filter(status=Item.Status.DISPUTED).order_by("key")[:3]:
+    for item in real_items(project).filter(status=Item.Status.DISPUTED).order_by("key")[:2]:
         rule(expert.actor, project, None, item.key, {"subject": truth[item.key]}, "A simulated ruling.")
     run_to_end(start_release(COMMAND, project, "omit"))
     run_to_end(request_report(COMMAND, project))
