@@ -1,7 +1,7 @@
 """An import's options as a form, and as the query of the page that shows it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django import forms
@@ -47,7 +47,7 @@ class OptionsForm(ReadingForm):
         kind = data.get("kind", "items")
         columns = {key.removeprefix(COLUMN): v for key, v in self.data.items() if key.startswith(COLUMN) and v}
         return ImportOptions(
-            **asdict(reading) | {"columns": columns},
+            **asdict(replace(reading, columns=columns)),
             kind=kind,
             task=data.get("task") or None,
             duplicates=data.get("duplicates") or "refuse",

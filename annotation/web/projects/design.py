@@ -1,7 +1,7 @@
 """The form that turns what a file suggests into a protocol, for someone who writes no YAML."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django import forms
@@ -109,7 +109,7 @@ class DesignForm(forms.Form):
         if data.get("id_column"):
             columns["id"] = data["id_column"]
         return ImportOptions(
-            **asdict(reading) | {"columns": columns},
+            **asdict(replace(reading, columns=columns)),
             kind="votes" if found.votes else "items",
             as_is=bool(found.votes),
             duplicates=data.get("duplicates", "refuse"),

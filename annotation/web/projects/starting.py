@@ -41,7 +41,7 @@ def new_project(request: HttpRequest, actor: Actor) -> HttpResponse:
         context["source"] = typed_source(request)
         try:
             if file := request.FILES.get("file"):
-                context["source"] = decode(file.read(4 * MAX_CHARACTERS + 4))  # type: ignore[union-attr]
+                context["source"] = decode(file.read(4 * MAX_CHARACTERS + 4))
             project = create_project(actor, context["source"])
         except (BadInput, Conflict) as refusal:
             context["problems"] = problems_of(refusal)
