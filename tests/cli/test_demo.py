@@ -57,7 +57,8 @@ def test_the_demo_is_lively_keeps_apart_from_real_projects_and_can_run_twice(tmp
     assert statuses["collecting"] >= 8
     assert ask("SELECT count(*) FROM annotation_release") == [(1,)]
     report = json.loads(ask("SELECT body FROM annotation_report ORDER BY project_id")[0][0])
-    kappas = {f["label"]: f["value"] for f in report["figures"] if f["measure"] == "fleiss_kappa" and f["label"]}
+    crowd = [figure for figure in report["figures"] if figure["raters"] == "crowd" and figure["label"]]
+    kappas = {figure["label"]: figure["value"] for figure in crowd if figure["measure"] == "fleiss_kappa"}
     assert min(kappas, key=kappas.get) == "misdescribed"
 
     with running(goldsmith, tmp_path / "second.log") as (_, printed):
