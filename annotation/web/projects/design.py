@@ -48,7 +48,7 @@ class DesignForm(forms.Form):
     def _add_question(self, number: int, asked: Asked) -> None:
         several = len(self.found.questions) > 1
         # Exports also hold timings and comments, which nobody wants gold for.
-        left_out = several and (asked.type == "text" or len(asked.options) < 2)
+        left_out = several and (asked.type == "text" or len(asked.options) < 2 or not asked.required)
         self.fields[f"prompt-{number}"] = forms.CharField(
             label=f'Question for "{asked.answer}"' if several else "Question",
             required=not self.found.votes,
