@@ -50,13 +50,18 @@ def _verdict(sheet: Sheet, view: View, source: str, stage: str, found: Alternati
     outcome = "can stand in" if found.passed else "has not shown that it can stand in"
     sentences = [
         f"The model {quote(source.removeprefix('model:'))} {outcome} for {group}"
-        f"{' on the primary label' if view.variant == PRIMARY else ''}: it matched the others about as well as "
-        f"{won:,} of the {tested:,} {people} tested, on {items:,} items, and half are needed "
-        f"(alternative annotator test, epsilon {EPSILON[stage]})."
+        f"{' on the primary label' if view.variant == PRIMARY else ''}: it can replace "
+        f"{won:,} of the {tested:,} {people} tested, and half are needed "
+        f"(alternative annotator test on {items:,} items, epsilon {EPSILON[stage]})."
     ]
     if tested < _ADVISED_PEOPLE or items < _ADVISED_ITEMS:
         sentences.append(f"That is thin evidence: the test wants {_ADVISED_PEOPLE} people and {_ADVISED_ITEMS} items.")
     labels = view.decisions(source)
+    if unanswered := int((labels[view.votes(stage).compared().items] == NO_LABEL).sum()):
+        sentences.append(
+            f"It has no answer for {unanswered:,} of their items. If those are the hard ones, as where a panel splits, "
+            "its figures flatter it."
+        )
     if found.passed and len(np.unique(labels[labels != NO_LABEL])) == 1:
         sentences.append("But it gave every item the same answer, so it passes only because that answer is common.")
     elif found.passed:

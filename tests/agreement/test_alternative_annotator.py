@@ -80,6 +80,11 @@ def test_a_pass_by_always_giving_the_common_answer_is_called_that():
     assert "every item the same answer" in verdict
 
 
+def test_the_verdict_counts_the_items_on_which_a_panel_gave_no_answer():
+    items = (item(n, None, "AAA", models={"panel": {"label": "A"} if n < 40 else {}}) for n in range(60))
+    assert "no answer for 20 of their items" in notes(report_of(items), "stand_in")[0]
+
+
 def test_final_decisions_of_experts_cannot_be_tested_and_the_figure_says_why():
     report = report_of(item(n, None, "A", models={"m": {"label": "A"}}) for n in range(60))
     assert "another person" in figure(report, "winning_rate", "model:m", against="expert")["reason"]

@@ -80,11 +80,11 @@ def test_each_step_gets_its_best_three_products_and_the_preset_imports_the_items
 
 
 def test_it_resumes_without_asking_again(build, stand_in, tmp_path, capsys):
-    trouble = {"Tent 9": "{", "Lamp 10": Raw(500)}
+    trouble = {"Tent 9": {"intentions": ["..."] * 10}, "Lamp 10": Raw(500)}
     stand_in.answer = lambda call: next((v for title, v in trouble.items() if title in call.text), None) or write(call)
     with pytest.raises(SystemExit, match="status 500"):
         build()
-    assert "No intentions for 1: Invalid JSON" in capsys.readouterr().err
+    assert "No intentions for 1: Value error, a text has no words" in capsys.readouterr().err
 
     stand_in.answer, stand_in.calls = write, []
     build("--threshold", "0.65")

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 
 from annotation.formats.completions.settings import LIMITS, MAX_NAME, Address, Calling
+from annotation.protocol.values import as_text
 from annotation.queries.labelling import endpoints_of
 from annotation.services.labelling.endpoints import find_address
 from annotation.web.pages import Visit
@@ -53,3 +54,7 @@ def repeating(visit: Visit, settings: dict[str, Any]) -> dict[str, Any]:
     """A form's initial values, from the settings of an earlier run."""
     endpoint = visit.project.endpoints.filter(url=settings.get("url")).first()
     return settings | {"endpoint": endpoint.name if endpoint else None}
+
+
+def in_words(settings: dict[str, Any]) -> dict[str, str]:
+    return {key.replace("_", " ").replace("url", "URL"): as_text(value) for key, value in settings.items()}

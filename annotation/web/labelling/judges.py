@@ -10,13 +10,12 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from annotation.access import Action
-from annotation.protocol.values import as_text
 from annotation.queries.judging import agreement_of, expert_grades, find_judging, judgeable, judgings_of, open_questions
 from annotation.queries.labelling import settings_for
 from annotation.services.judging.starting import HIGHEST_TOP_GRADE, LARGEST_SAMPLE, Grading, start_judging, stop_judging
 from annotation.services.running import UNFINISHED
 from annotation.web.downloads import csv_download
-from annotation.web.labelling.calling import TRIAL, CallingForm, repeating
+from annotation.web.labelling.calling import TRIAL, CallingForm, in_words, repeating
 from annotation.web.pages import Visit, explaining, project_page
 
 PAGE = 25
@@ -92,7 +91,7 @@ def judge_page(visit: Visit, uid: str) -> HttpResponseBase:
         agreement=agreement_of(judging),
         checked=len(experts),
         sampled=judging.rubric.sample.count(),
-        settings={key.replace("_", " "): as_text(value) for key, value in settings_for(visit.actor, judging).items()},
+        settings=in_words(settings_for(visit.actor, judging)),
         page=page,
         rows=[(row, experts.get(row.key)) for row in page],
         failures=judging.judgements.filter(grade=None).order_by("id")[:PAGE],

@@ -13,14 +13,14 @@ from django.views.decorators.http import require_POST, require_safe
 from annotation.access import Action
 from annotation.formats.completions.settings import MAX_NAME
 from annotation.models import Job
-from annotation.protocol.values import as_text, quote
+from annotation.protocol.values import quote
 from annotation.queries.labelling import find_run, labels_made_by, runs_of, settings_for, sources_of
 from annotation.queries.reports import latest_report
 from annotation.services.labelling.endpoints import remove_endpoint, set_endpoint
 from annotation.services.labelling.panels import start_panel
 from annotation.services.labelling.runs import Labelling, start_labelling, stop_run
 from annotation.web.downloads import csv_download
-from annotation.web.labelling.calling import TRIAL, CallingForm, repeating
+from annotation.web.labelling.calling import TRIAL, CallingForm, in_words, repeating
 from annotation.web.pages import Visit, explaining, project_page
 
 PAGE, RECENT_RUNS = 25, 10
@@ -101,7 +101,7 @@ def run_page(visit: Visit, uid: str) -> HttpResponseBase:
         run=run,
         job=run.job,
         going=run.job.state in (Job.State.QUEUED, Job.State.RUNNING),
-        settings={key.replace("_", " "): as_text(value) for key, value in settings_for(visit.actor, run).items()},
+        settings=in_words(settings_for(visit.actor, run)),
         instructions=list(run.instructions.items()),
         labels=labels,
         rows=[(label, list(label.details.get("members", {}).items())) for label in labels],
