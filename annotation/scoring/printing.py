@@ -107,7 +107,7 @@ def explanation(table: Table) -> list[str]:
         sentences.append(f"Missing or unreadable predictions, which count as wrong: {'; '.join(short)}.")
     for judged in table["judges"]:
         agreement = judged["agreement"]
-        checked = f"agreement with experts {_score(agreement)}" if agreement else "unchecked"
+        checked = f"quadratic kappa with experts {_kappa(agreement)}" if agreement else "unchecked"
         sentences.append(f"Judge of {judged['model']}: {judged['name']} ({checked}).")
     return sentences
 
@@ -187,6 +187,10 @@ def _score(cell: Interval) -> str:
     if cell["value"] is None or cell["low"] is None or cell["high"] is None:
         return "n/a"
     return f"{100 * cell['value']:.1f} ({100 * cell['low']:.1f} to {100 * cell['high']:.1f})"
+
+
+def _kappa(cell: Interval) -> str:
+    return cell["reason"] or f"{cell['value']:.3f} ({cell['low']:.3f} to {cell['high']:.3f}), n = {cell['n']:,}"
 
 
 def _one_line(text: str) -> str:

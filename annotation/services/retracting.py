@@ -27,6 +27,7 @@ def retract(actor: Actor, release: Release, reason: str) -> None:
             release.save(update_fields=["retraction", "manifest"])
             # They quote gold answers.
             release.leaderboards.update(suspects=[], suspect_count=0)
+            release.project.rubrics.filter(submission__release=release).delete()
             record(actor, release.project, "release_retracted", number=release.number, reason=reason)
     # Also on a repeat, which thus finishes a removal that was cut short.
     _remove(stored_name(release.project, release.folder))

@@ -2,21 +2,26 @@ import json
 import re
 
 import pytest
+from click.testing import CliRunner
 from django.core.files.base import ContentFile
 from sklearn.metrics import cohen_kappa_score
 
 from annotation.access import COMMAND
+from annotation.cli import main, starting
 from annotation.errors import BadInput, Conflict, Forbidden, NotFound
 from annotation.formats.completions.settings import Address, Calling
-from annotation.models import Job, Lease
+from annotation.models import Job, Judgement, Lease, ModelRun, SampledAnswer
 from annotation.queries.releases import find_release
 from annotation.queries.submissions import tables_of
+from annotation.services.archiving import delete_project
 from annotation.services.exclusion import start_exclusion
 from annotation.services.judging.grading import give_grade, take_answer
 from annotation.services.judging.starting import Grading, start_judging
+from annotation.services.retracting import retract
 from annotation.services.routing import send, withdraw
 from annotation.services.running import run_to_end
 from annotation.services.scoring.submitting import start_scoring
+from tests.labelling.running import label
 from tests.labelling.stand_in import Raw
 from tests.studies import Study, admin, json_lines
 
@@ -132,6 +137,28 @@ def test_grading_keeps_the_experts_blind(stand_in):
     for role in ("worker", "manager", "researcher"):
         with pytest.raises(Forbidden):
             take_answer(study.join(role).actor, study.project)
+
+
+def test_the_judge_command(stand_in, tmp_path, monkeypatch):
+    monkeypatch.setattr(starting, "prepare_database", lambda: None)
+    study = Scored(stand_in)
+    (tmp_path / "rubric.txt").write_text("4 is right.\n")
+    options = ["--rubric", str(tmp_path / "rubric.txt"), "--endpoint", stand_in.url, "--model", "strict"]
+    assert "(writer)" in CliRunner().invoke(main, ["judge", study.slug, "nobody", *options]).stderr
+    printed = CliRunner().invoke(main, ["judge", study.slug, "writer", *options]).stdout
+    assert "0.583. Against the experts: unchecked" in printed
+
+
+def test_retracting_and_deleting_leave_no_copy_of_an_answer(stand_in):
+    retracted, deleted = Scored(stand_in), Scored(stand_in)
+    for study in (retracted, deleted):
+        study.judge()
+        take_answer(study.join("expert").actor, study.project)
+    stand_in.answer = lambda call: {"reply": "Yes."} if call.number else Raw(400)
+    label(deleted, stand_in)
+    retract(COMMAND, retracted.frozen, "It held private data.")
+    delete_project(COMMAND, deleted.project, deleted.slug)
+    assert [table.objects.count() for table in (Judgement, SampledAnswer, ModelRun)] == [0, 0, 0]
 
 
 def test_judging_and_grading_over_rest(stand_in):

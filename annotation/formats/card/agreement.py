@@ -9,7 +9,7 @@ from annotation.report.names import measure_name, raters_name
 
 Figure = dict[str, Any]
 
-_SHARES = ("accuracy", "raw_agreement", "error_rate", "acceptance_rate")
+_SHARES = ("accuracy", "raw_agreement", "error_rate", "acceptance_rate", "winning_rate")
 _BASES = {"sample": "a random sample of", "all": "all"}
 
 
@@ -21,7 +21,7 @@ def agreement(frozen: Frozen) -> Section:
     notes = dict.fromkeys(
         note["text"] if note["question"] is None else f"{subject(frozen, note)}: {note['text']}"
         for note in frozen.report["notes"]
-        if note["kind"] in ("skewed", "early_stop", "audit")
+        if note["kind"] in ("skewed", "early_stop", "audit", "stand_in")
     )
     blocks = [
         plain(scope(frozen)),
