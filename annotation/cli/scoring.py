@@ -15,6 +15,7 @@ from annotation.queries.projects import find_project
 from annotation.queries.releases import find_release
 from annotation.queries.submissions import tables_of
 from annotation.scoring.printing import as_plain_text, gap_in_words
+from annotation.scoring.shape import SIMULATED
 from annotation.services.scoring.submitting import start_scoring
 
 
@@ -51,7 +52,6 @@ def score(
         click.echo(json.dumps(result, ensure_ascii=False, indent=1))
         return
     tables = tables_of(COMMAND, release, job.params["split"])
+    notes = [note for note in result["notes"] if note != SIMULATED]
     parts = [(table["task"], table["question"]) for table in tables]
-    click.echo(
-        "\n".join([as_plain_text(tables), *(gap_in_words(gap, parts) for gap in result["gaps"]), *result["notes"]])
-    )
+    click.echo("\n".join([as_plain_text(tables), *(gap_in_words(gap, parts) for gap in result["gaps"]), *notes]))

@@ -149,6 +149,7 @@ class Board:
                 groups=len(np.unique(self._split.resamples.groups[items])) if self._is_grouped else None,
                 smallest_detectable=smallest_detectable(list(scored[leading].values())) if ranked else None,
                 votes_left_out=left_out.value if left_out else None,
+                simulated=self._split.is_simulated,
                 judges=[],
             )
         )

@@ -60,6 +60,8 @@ class Split:
     """By task, in the protocol's order, without the tasks that have no item here."""
     siblings: Collection[str]
     """The names of all the release's splits."""
+    is_simulated: bool
+    """Whether any of the release's votes is."""
 
     def __iter__(self) -> Iterator[Case]:
         return (case for cases in self.cases.values() for case in cases)
@@ -92,4 +94,10 @@ def read_split(frozen: Frozen, name: str) -> Split:
             cases[item.task].append(case)
             place += 1
     names = {split for _, split in frozen.parts()}
-    return Split(protocol, name, {task: found for task, found in cases.items() if found}, names)
+    return Split(
+        protocol,
+        name,
+        {task: found for task, found in cases.items() if found},
+        names,
+        frozen.manifest["simulated_votes"] > 0,
+    )

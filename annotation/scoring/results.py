@@ -122,6 +122,9 @@ class _Writer:
                 flags = np.zeros(self._split.size, dtype=bool)
                 flags[values[value]] = True
                 for rater, marks in raters.items():
+                    # Among items with 3 of 5 votes it is always 0, and with 5 of 5 always 1.
+                    if field == AGREEMENT and rater.against == OTHERS:
+                        continue
                     for measure, score in marks.scores(self._resamples, sheet.measures, flags).items():
                         if not isinstance(score, str):
                             self.add(sheet, rater, measure, stated(score), within=Slice(field=field, value=value))

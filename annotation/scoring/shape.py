@@ -8,6 +8,7 @@ from annotation.report.shape import Interval, Slice
 RANDOM, MAJORITY, HUMAN = "baseline:random", "baseline:majority", "baseline:human"
 GOLD, OTHERS = "gold", "others"
 SOURCE, AGREEMENT = "gold:source", "gold:agreement"
+SIMULATED = "This release holds simulated votes, on which its gold and the human baseline rest."
 
 
 class Measure(NamedTuple):
@@ -146,6 +147,7 @@ class Table(TypedDict):
     """How many groups the items form, where the protocol has `group_by`."""
     smallest_detectable: float | None
     votes_left_out: float | None
+    simulated: bool
     judges: list[Judge]
     """Filled in when the table is read, since a judge is checked long after it has scored."""
 

@@ -1,11 +1,17 @@
 import json
 
 import pytest
+from click.testing import CliRunner
+from django.core.files.storage import default_storage
 
 from annotation.access import COMMAND
+from annotation.cli import main
 from annotation.errors import Refusal
 from annotation.models import Submission
+from annotation.queries.files import stored_name
 from annotation.queries.submissions import mistakes_of, open_answers, suspects_of
+from annotation.scoring.printing import as_latex
+from annotation.services.archiving import delete_project
 from annotation.services.running import run_to_end
 from annotation.services.scoring.judging import set_judge_agreement, set_judge_scores
 from annotation.services.scoring.submitting import unlist
@@ -254,3 +260,30 @@ def test_a_judge_scores_a_stored_submission():
     [table] = study.tables()
     assert (table["columns"][0]["measure"], table["judges"][0]["agreement"]) == ("judge_score", agreement)
     json.dumps(table, allow_nan=False)
+
+
+def test_the_command_prints_the_leaderboard_and_says_when_votes_are_simulated(tmp_path):
+    study = Benchmark(items=2)
+    study.load_votes({"i0": "AAA", "i1": "BBB"}, as_is=True)
+    study.project.members.update(simulated=True)
+    study.release()
+    file = tmp_path / "p.csv"
+    file.write_text("id,guess\ni0,A\n")
+    command = ["score", study.slug, str(file), "--model", "m"]
+    refused = CliRunner().invoke(main, command)
+    assert (refused.exit_code, 'no column "prediction"' in refused.stderr) == (1, True)
+    command += ["--columns", '{"prediction": "guess"}']
+    printed = CliRunner().invoke(main, command).stdout
+    assert "50.0 (1.3 to 98.7)" in printed
+    assert "1 missing prediction counts as wrong." in printed
+    assert (printed.count("simulated votes"), "simulated votes" in as_latex(study.tables())) == (1, True)
+    assert value(json.loads(CliRunner().invoke(main, [*command, "--json"]).stdout)) == 0.5
+
+
+def test_deleting_a_project_takes_its_submissions_and_their_files():
+    study = Benchmark.of(["AAA"])
+    study.score("A", actor=study.join("submitter").actor)
+    stored = stored_name(study.project, f"{Submission.objects.get().folder}/predictions.jsonl")
+    assert default_storage.exists(stored)
+    delete_project(COMMAND, study.project, study.slug)
+    assert (Submission.objects.exists(), default_storage.exists(stored)) == (False, False)

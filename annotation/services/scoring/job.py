@@ -28,7 +28,7 @@ from annotation.scoring.cases import read_split
 from annotation.scoring.matching import Matcher, known_columns
 from annotation.scoring.predictions import Prediction, Predictions, to_lines
 from annotation.scoring.results import mistakes_of, results_of
-from annotation.scoring.shape import Results, overall
+from annotation.scoring.shape import SIMULATED, Results, overall
 from annotation.scoring.sheets import Marker
 from annotation.services.audit import record
 from annotation.services.jobs import Run
@@ -130,6 +130,7 @@ class _Scoring:
     ) -> Iterator[None]:
         """Gives the submission its results and files. The body saves it, in the transaction that ends the job."""
         self._run.progress(0.4)
+        notes = list(dict.fromkeys([*notes, *[SIMULATED] * self._split.is_simulated]))
         results = results_of(self._marker, submission.model, predictions)
         submission.overall = Results(
             figures=overall(results["figures"]), confusion=[], gaps=results["gaps"], notes=notes
