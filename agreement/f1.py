@@ -38,7 +38,7 @@ class Mentions:
 
     @property
     def top(self) -> Floats:
-        return 2.0 * (self.predicted & self.actual)
+        return 2 * (self.predicted & self.actual).astype(float)
 
     @property
     def bottom(self) -> Floats:

@@ -91,7 +91,7 @@ def _name_judges(release: Release, split: str, tables: list[Table]) -> None:
     judges = dict(release.submissions.filter(split=split, listed=True).values_list("uid", "judges"))
     for table in tables:
         for row in table["rows"]:
-            if judge := judges.get(row["submission"], {}).get(table["task"], {}).get(table["question"]):
+            if judge := judges.get(row["submission"] or "", {}).get(table["task"], {}).get(table["question"]):
                 model = row["raters"].removeprefix("model:")
                 table["judges"].append(
                     Judge(submission=row["submission"], model=model, name=judge["name"], agreement=judge["agreement"])
@@ -154,7 +154,7 @@ def open_answers(submission: Submission) -> Iterator[OpenAnswer]:
 def items_named(actor: Actor, project: Project, rows: Sequence[Mapping[str, Any]]) -> dict[tuple[str, str], Item]:
     """Today's items for a page of mistakes or suspects, by task and id."""
     require(actor, Action.READ_RELEASES, project)
-    found = {}
+    found: dict[tuple[str, str], Item] = {}
     for task in project.tasks.filter(name__in={row["task"] for row in rows}):
         for keys in chunks(row["id"] for row in rows if row["task"] == task.name):
             found |= {(task.name, item.key): item for item in task.items.filter(kind=Item.Kind.REAL, key__in=keys)}

@@ -69,7 +69,7 @@ class _Scoring:
             if earlier:
                 self._keep_other_tasks(submission, earlier, predictions, request)
             with self._scoring(submission, predictions, request.notes, instead_of=earlier):
-                self._listed().filter(pk=earlier.pk if earlier else None).update(listed=False)
+                self._listed().filter(user=submission.user, model=submission.model).update(listed=False)
                 submission.save()
                 self._record("model_scored", submission)
 
@@ -159,7 +159,7 @@ class _Scoring:
 
     def _board_without(self, submission: Submission | None) -> Board:
         board = Board(self._marker)
-        for other in self._listed().exclude(pk=submission.pk if submission else None):
+        for other in self._listed().exclude(pk__in=[submission.pk] if submission else []):
             board.add(other.uid, other.model, predictions_of(other))
         return board
 

@@ -46,7 +46,8 @@ class SubmitForm(forms.Form):
     task = forms.ChoiceField(required=False, label="Task")
 
     def __init__(self, release: Release, *data: Any) -> None:
-        super().__init__(*data, label_suffix="")
+        super().__init__(*data)
+        self.label_suffix = ""
         tasks = list(release.manifest.get("splits", ()))
         if len(tasks) > 1:
             self.fields["task"].choices = [("", "As the file says"), *zip(tasks, tasks, strict=True)]  # type: ignore[attr-defined]
