@@ -6,7 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 
 from annotation.report.names import measure_name
 from annotation.report.shape import Interval
-from annotation.scoring.shape import HUMAN, JUDGED, MAIN, MAJORITY, NDCG, OTHERS, RANDOM, Column, Gap, Row, Table
+from annotation.scoring.shape import (
+    HUMAN,
+    JUDGED,
+    MAIN,
+    MAJORITY,
+    NDCG,
+    OTHERS,
+    RANDOM,
+    SIMULATED,
+    Column,
+    Gap,
+    Row,
+    Table,
+)
 
 CSV_HEADER = (
     *("task", "question", "tag", "tag_value", "raters", "against", "rank", "letters", "measure", "variant"),
@@ -95,6 +108,8 @@ def method_of(table: Table) -> list[str]:
         sentences.append(
             f"The smallest difference that this test set detects, 4 times in 5, is {100 * gap:.1f} points."
         )
+    if table["simulated"]:
+        sentences.append(SIMULATED)
     if share := table["votes_left_out"]:
         sentences.append(f"The human score leaves out the {share:.1%} of votes whose other votes have no majority.")
     return sentences
