@@ -67,4 +67,6 @@ def sources_of(actor: Actor, project: Project) -> list[Source]:
     counts = labels.values_list("source").annotate(
         n=Count("id"), imported=Count("id", filter=Q(run=None)), disputed=Count("id", filter=Q(contested=True))
     )
-    return [Source(*row, newest.get(row[0])) for row in counts.order_by("source")]
+    return [
+        Source(name, n, imported, split, newest.get(name)) for name, n, imported, split in counts.order_by("source")
+    ]

@@ -72,6 +72,7 @@ def test_labelling_on_the_pages(stand_in):
     stand_in.answer = lambda call: {"label": "AB"[call.number % 2], "rationale": "<i>Plain</i>"}
     manager, page = study.join("manager").browser(), f"/p/{study.slug}/models/"
     assert "Ask an admin" in manager.get(page).text
+    assert "Nothing here needs a judge" in manager.get(f"{page}judging/").text
     assert manager.post(f"{page}endpoints/", {"name": "local", "url": stand_in.url}).status_code == 403
     admin().browser().post(f"{page}endpoints/", {"name": "local", "url": stand_in.url})
 

@@ -1,5 +1,6 @@
 """The part of a form that says which model is called, and how."""
 
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
@@ -14,7 +15,7 @@ from annotation.web.pages import Visit
 TRIAL = 10
 
 
-def _setting(name: str, label: str, kind: type[forms.IntegerField] = forms.IntegerField) -> forms.IntegerField:
+def _setting(name: str, label: str, kind: Callable[..., forms.IntegerField] = forms.IntegerField) -> forms.IntegerField:
     least, most = LIMITS[name]
     return kind(label=label, initial=getattr(Calling, name), min_value=least, max_value=most, required=False)
 
@@ -31,7 +32,8 @@ class CallingForm(forms.Form):
     language = forms.ChoiceField(choices=[("en", "English"), ("zh", "Chinese")], label="The protocol's language")
 
     def __init__(self, visit: Visit, *args: Any, **options: Any) -> None:
-        super().__init__(*args, label_suffix="", **options)
+        super().__init__(*args, **options)
+        self.label_suffix = ""
         self.visit = visit
         self.endpoints = list(endpoints_of(visit.actor, visit.project))
         self.offer("endpoint", [(endpoint.name, endpoint.name) for endpoint in self.endpoints])

@@ -23,7 +23,7 @@ def grading_page(visit: Visit) -> HttpResponseBase:
             take_answer(actor, project)
         return redirect("grading", project.slug)
     held = held_grade(actor, project)
-    sheet = held and grading_sheet(held, get_language(), image_urls(project))
+    sheet = held and grading_sheet(held, get_language() or "en", image_urls(project))
     return visit.render(
         "models/grading.html",
         sheet=sheet,
