@@ -23,7 +23,7 @@ from annotation.scoring.shape import (
 
 CSV_HEADER = (
     *("task", "question", "tag", "tag_value", "raters", "against", "rank", "letters", "measure", "variant"),
-    *("value", "low", "high", "n", "reason"),
+    *("value", "low", "high", "n", "reason", "simulated"),
 )
 MAIN_NAME = "Main score"
 
@@ -144,7 +144,7 @@ def csv_rows(tables: Sequence[Table]) -> Iterator[list[object]]:
         for row in table["rows"]:
             who = [row["raters"], row["against"], row["rank"], " ".join(row["letters"])]
             for column, cell in zip(table["columns"], row["cells"], strict=True):
-                figure = [cell["value"], cell["low"], cell["high"], cell["n"], cell["reason"]]
+                figure = [cell["value"], cell["low"], cell["high"], cell["n"], cell["reason"], table["simulated"]]
                 yield [table["task"], table["question"], *tag, *who, column["measure"], column["variant"], *figure]
 
 
