@@ -6,6 +6,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 LIMIT_SECONDS = 300
+LEASE_SECONDS = 3
 
 
 def work(rest, slug, *, seed=0, unruly=False, pause=lambda: None):
@@ -18,7 +19,7 @@ def work(rest, slug, *, seed=0, unruly=False, pause=lambda: None):
             if sheet["reason"] == "finished":
                 return votes, seen
             assert sheet["reason"] == "wait"
-            time.sleep(0.5)
+            time.sleep(1 + chance.random())
             sheet = None
             continue
         lease, text, fate = f"leases/{sheet['lease']}/", sheet["content"]["text"], chance.random() if unruly else 1
@@ -29,7 +30,7 @@ def work(rest, slug, *, seed=0, unruly=False, pause=lambda: None):
             seen["skipped"] += 1
             continue
         if fate < 0.16:
-            time.sleep(3)
+            time.sleep(LEASE_SECONDS + 1)
             seen["lapsed"] += 1
         body = {"answers": {"label": chance.choice("AAAB")}, "next": True}
         with ThreadPoolExecutor(2) as tabs:
@@ -41,6 +42,10 @@ def work(rest, slug, *, seed=0, unruly=False, pause=lambda: None):
         if statuses == {200}:
             assert text not in votes
             votes[text], sheet = body["answers"], replies[-1].json()["next"]
+        else:
+            # On a machine so busy that leases lapse on their way, workers would take each other's seats for ever.
+            seen["taken over"] += 1
+            time.sleep(chance.uniform(0, 2 ** seen["taken over"]))
     raise AssertionError("the work did not end")
 
 

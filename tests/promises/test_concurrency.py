@@ -3,7 +3,7 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.promises.crowds import crowd, numbered, stored_votes
+from tests.promises.crowds import LEASE_SECONDS, crowd, numbered, stored_votes
 from tests.studies import protocol
 
 
@@ -16,9 +16,9 @@ def assert_exactly(server, slug, votes, items, seats=5):
 
 def test_56_workers_who_lapse_skip_and_repeat_leave_exactly_five_votes(each_server):
     items = numbered(100)
-    slug = each_server.create(protocol(crowd={"lease_seconds": 2}), items)
+    slug = each_server.create(protocol(crowd={"lease_seconds": LEASE_SECONDS}), items)
     votes, seen = crowd(each_server, slug, 56, unruly=True)
-    assert min(seen[what] for what in ("skipped", "lapsed", "repeated")) > 10
+    assert min(seen[what] for what in ("skipped", "lapsed", "taken over", "repeated")) > 10
     assert_exactly(each_server, slug, votes, items)
 
 

@@ -14,11 +14,28 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from annotation.access import COMMAND
 from annotation.errors import Refusal
-from annotation.models import Lease, Member
+from annotation.models import Lease, Member, PayoutLine
+from annotation.queries.progress import progress
+from annotation.queries.projects import find_project
 from annotation.queries.releases import files_of
 from annotation.queries.verifying import verify_project
 from annotation.queries.worksheet import worksheet
-from annotation.services import exclusion, leases, members, projects, routing, rulings, voting
+from annotation.services import (
+    anonymising,
+    archiving,
+    consenting,
+    copying,
+    exclusion,
+    leases,
+    members,
+    paying,
+    projects,
+    retracting,
+    routing,
+    rulings,
+    voting,
+)
+from annotation.services.labelling.panels import start_panel
 from annotation.services.running import run_to_end
 from tests.promises import checks
 from tests.studies import Study, find_figure, protocol
@@ -43,8 +60,9 @@ class Promises(RuleBasedStateMachine):
         seats=st.integers(1, 4),
         early_stop=st.booleans(),
         screening=st.sampled_from([{}, {}, {"checks": {"rate": 0.3, "min_seen": 2}}, {"qualification": {}}]),
+        consent=st.sampled_from([{}, {}, {"consent": "Take part?"}]),
         sample=st.integers(0, 2),
-        review=st.sampled_from([{}, {"sample": "all"}, {"sample": 2, "of": "model-1"}]),
+        review=st.sampled_from([{}, {"sample": "all"}, {"sample": 2, "of": "model-1"}, {"sample": 3, "of": "panel"}]),
         splits=st.sampled_from(
             [
                 {},
@@ -53,11 +71,12 @@ class Promises(RuleBasedStateMachine):
             ]
         ),
     )
-    def start(self, seats, early_stop, screening, sample, review, splits):
+    def start(self, seats, early_stop, screening, consent, sample, review, splits):
         self.rolling_back = transaction.atomic()
         self.rolling_back.__enter__()
         crowd = {"votes": seats, "early_stop": early_stop} | screening
         self.spec = protocol(crowd=crowd, expert={"votes": 2, "sample": sample}, review=review, splits=splits)
+        self.spec |= consent | {"pay": {"per_vote": "0.1"}}
         self.study = Study(self.spec)
         self.project, self.texts = self.study.project, {}
         self.leases, self.acknowledged, self.frozen, self.released = [], {}, {}, {}
@@ -84,7 +103,9 @@ class Promises(RuleBasedStateMachine):
         """Promise 2 is checked on every worksheet."""
         lease = None
         with unless_refused():
-            lease = self.study.next(person)
+            if (lease := self.study.next(person)) == "consent_required":
+                consenting.agree(person.actor, self.project, self.project.version)
+                lease = self.study.next(person)
         if not isinstance(lease, Lease):
             return None
         sheet = asdict(worksheet(lease, "en", lambda uid, number: ""))
@@ -127,6 +148,11 @@ class Promises(RuleBasedStateMachine):
         if uid := self.take(person := self.person(who)):
             leases.skip(person.actor, uid)
 
+    @rule(who=picks)
+    def withdraw_consent(self, who):
+        with unless_refused():
+            consenting.decline(self.person(who).actor, self.project)
+
     @rule()
     def let_leases_lapse(self):
         Lease.objects.filter(state="open").update(free_at=timezone.now() - timedelta(seconds=1))
@@ -164,6 +190,13 @@ class Promises(RuleBasedStateMachine):
         with unless_refused():
             self.study.load([{"item": self.key(item), "label": label}], kind="model", source="model-1")
 
+    @rule(item=picks, answers=st.text("AB", min_size=2, max_size=3))
+    def form_a_panel(self, item, answers):
+        with unless_refused():
+            for number, label in enumerate(answers):
+                self.study.load([{"item": self.key(item), "label": label}], kind="model", source=f"member-{number}")
+            run_to_end(start_panel(COMMAND, self.project, "panel", ["member-0", "member-1"]))
+
     @rule(item=picks, stage=st.sampled_from(["crowd", "expert", "review"]))
     def send(self, item, stage):
         with unless_refused():
@@ -196,12 +229,41 @@ class Promises(RuleBasedStateMachine):
         with unless_refused():
             (members.reissue_return_link if member.removed else members.remove_member)(COMMAND, member)
 
-    @rule(who=picks)
-    def pause_for_a_while(self, who):
+    @rule(
+        who=picks, ways=st.sampled_from([(projects.pause, projects.resume), (archiving.archive, archiving.unarchive)])
+    )
+    def stop_for_a_while(self, who, ways):
+        ways[0](COMMAND, self.project)
+        assert self.take(self.person(who)) is None
+        ways[1](COMMAND, self.project)
+        projects.resume(COMMAND, self.project)
+
+    @rule(limits=st.sampled_from([{}, {}, {"per_worker": 2}, {"budget": "0.6"}, {"pilot": 1}]))
+    def set_limits(self, limits):
+        projects.edit_protocol(COMMAND, self.project, json.dumps(self.spec | {"limits": limits}))
+        self.spec |= {"limits": limits}
+
+    @rule()
+    def pay(self):
+        """Each answered worksheet is paid once, whatever has happened to its vote since."""
         with unless_refused():
-            projects.pause(COMMAND, self.project)
-            assert self.take(self.person(who)) is None
-            projects.resume(COMMAND, self.project)
+            paying.make_payout(COMMAND, self.project, "direct")
+        answered = Lease.objects.filter(uid__in=[uid for uid, _ in self.acknowledged], member__role="worker")
+        paid = PayoutLine.objects.filter(payout__project=self.project).values_list("cents", flat=True)
+        assert sum(paid) == 10 * answered.count()
+
+    @rule(who=picks, act=st.sampled_from(["anonymise", "retract", "copy and delete"]))
+    def have_second_thoughts(self, who, act):
+        with unless_refused():
+            if act == "anonymise":
+                anonymising.anonymise(COMMAND, self.person(who).member)
+            elif act == "retract" and (release := self.project.releases.filter(retraction="").first()):
+                retracting.retract(COMMAND, release, "a mistake")
+            elif act == "copy and delete":
+                run_to_end(copying.start_copy(COMMAND, self.project, "copy"))
+                copy = find_project(COMMAND, "copy")
+                assert progress(COMMAND, copy)["votes"] == 0
+                archiving.delete_project(COMMAND, copy, "copy")
 
     @rule(stage=st.sampled_from(["crowd", "expert"]), change=st.sampled_from([-1, 0, 1]), early_stop=st.booleans())
     def edit_the_protocol(self, stage, change, early_stop):
