@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotation.access import Actor
+from annotation.access import Action, Actor, require, require_admin
 from annotation.errors import BadInput
 from annotation.models import Project
 from annotation.protocol.values import listing, quote
@@ -61,8 +61,17 @@ class Resource(APIView):
         assert isinstance(self.request.auth, Actor)
         return self.request.auth
 
-    def project(self, slug: str) -> Project:
-        return find_project(self.actor, slug)
+    def project(self, slug: str, action: Action | None = None) -> Project:
+        """Name the action where a body is read next, so that a lack of rights is told before a fault in the body."""
+        project = find_project(self.actor, slug)
+        if action:
+            require(self.actor, action, project)
+        return project
+
+    def project_of_admin(self, slug: str) -> Project:
+        project = self.project(slug)
+        require_admin(self.actor)
+        return project
 
     def read(self, body: type[Body]) -> dict[str, Any]:
         """The valid body, less the keys that are null."""

@@ -178,7 +178,7 @@ class ConsentView(Resource):
     @extend_schema(tags=["crowd"], request=ConsentBody, responses=ConsentShape)
     def post(self, request: Request, slug: str) -> Response:
         """Agree or decline. Agreeing gets 409 if the text has changed since that version."""
-        project, body = self.project(slug), self.read(ConsentBody)
+        project, body = self.project(slug, Action.VOTE), self.read(ConsentBody)
         if body["agree"]:
             agree(self.actor, project, body["version"])
         else:
@@ -242,7 +242,7 @@ class Payouts(Resource):
     @extend_schema(tags=["crowd"], request=PayoutBody, responses={201: PayoutShape})
     def post(self, request: Request, slug: str) -> Response:
         """Make a file of what no earlier one holds, and mark that as exported. 409 if there is nothing new."""
-        project = self.project(slug)
+        project = self.project(slug, Action.MANAGE)
         made = make_payout(self.actor, project, **self.read(PayoutBody))
         return Response(self.show(find_payout(self.actor, project, made.uid)), status=201)
 
@@ -267,7 +267,7 @@ class LimitsView(Resource):
     @extend_schema(tags=["crowd"], request=LimitsBody, responses=ProjectShape)
     def put(self, request: Request, slug: str) -> Response:
         """Replace the protocol's `limits`. One that is null or left out is lifted."""
-        set_limits(self.actor, project := self.project(slug), self.read(LimitsBody))
+        set_limits(self.actor, project := self.project(slug, Action.MANAGE), self.read(LimitsBody))
         return Response(show_project(self.actor, project))
 
 
@@ -275,7 +275,7 @@ class Redo(Resource):
     @extend_schema(tags=["items"], request=RedoBody, responses={201: CountShape})
     def post(self, request: Request, slug: str) -> Response:
         """Void the items' votes and rulings, and open new rounds for other members."""
-        require(self.actor, Action.MANAGE, project := self.project(slug))
+        project = self.project(slug, Action.MANAGE)
         body = self.read(RedoBody)
         count = redo(self.actor, project, body.get("task"), body["items"], body["reason"], body.get("corrections"))
         return Response({"items": count}, status=201)
@@ -285,7 +285,7 @@ class Copy(Resource):
     @extend_schema(tags=["projects"], request=CopyBody, responses={202: JobShape})
     def post(self, request: Request, slug: str) -> Response:
         """A new project with this one's protocol and items, and no people or votes. Admins only."""
-        return accepted(request, start_copy(self.actor, self.project(slug), **self.read(CopyBody)))
+        return accepted(request, start_copy(self.actor, self.project_of_admin(slug), **self.read(CopyBody)))
 
 
 class Archive(Resource):
@@ -308,7 +308,7 @@ class Deletion(Resource):
     @extend_schema(tags=["projects"], request=DeletionBody, responses={200: None})
     def post(self, request: Request, slug: str) -> Response:
         """Remove every row and file of the project for good. Admins only."""
-        delete_project(self.actor, self.project(slug), **self.read(DeletionBody))
+        delete_project(self.actor, self.project_of_admin(slug), **self.read(DeletionBody))
         return Response({})
 
 

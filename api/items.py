@@ -114,7 +114,7 @@ class Rounds(Resource):
     @extend_schema(tags=["items"], request=RoundsBody, responses={201: CountShape})
     def post(self, request: Request, slug: str) -> Response:
         """Send items to a stage. They do not join the experts' random sample."""
-        project, body = self.project(slug), self.read(RoundsBody)
+        project, body = self.project(slug, Action.MANAGE), self.read(RoundsBody)
         return Response(
             {"items": send(self.actor, project, body.get("task"), body["items"], body["stage"])}, status=201
         )
@@ -124,7 +124,7 @@ class Withdrawals(Resource):
     @extend_schema(tags=["items"], request=WithdrawalBody, responses={201: CountShape})
     def post(self, request: Request, slug: str) -> Response:
         """Take items out of every queue, figure and later release."""
-        project, body = self.project(slug), self.read(WithdrawalBody)
+        project, body = self.project(slug, Action.MANAGE), self.read(WithdrawalBody)
         count = withdraw(self.actor, project, body.get("task"), body["items"], body.get("reason", ""))
         return Response({"items": count}, status=201)
 
@@ -133,7 +133,7 @@ class Rulings(Resource):
     @extend_schema(tags=["items"], request=RulingBody, responses={201: RulingBody})
     def post(self, request: Request, slug: str) -> Response:
         """Settle whole questions of an item. The newest ruling wins."""
-        project, body = self.project(slug), self.read(RulingBody)
+        project, body = self.project(slug, Action.ADJUDICATE), self.read(RulingBody)
         ruling = rule(self.actor, project, body.get("task"), body["item"], body["answers"], body.get("note", ""))
         shown = {"item": ruling.item.key, "task": ruling.item.task.name, "answers": ruling.answers, "note": ruling.note}
         return Response(shown, status=201)

@@ -16,6 +16,7 @@ from annotation.queries.releases import find_release
 from annotation.queries.submissions import find_submission
 from annotation.services.judging.grading import give_grade, take_answer
 from annotation.services.judging.starting import Grading, start_judging, stop_judging
+from annotation.access import Action
 from api.base import PAGING, Body, P, R, Resource, Shape, optional_text, page_of, text
 from api.jobs import JobShape, accepted, show_job
 from api.labelling import CallingBody, CallingResource
@@ -146,7 +147,7 @@ class GiveGrade(Resource):
     @extend_schema(request=GradeBody, responses={204: None})
     def put(self, request: Request, slug: str, id: str) -> Response:
         """The same grade again changes nothing, and another is 409."""
-        give_grade(self.actor, self.project(slug), id, self.read(GradeBody).get("grade"))
+        give_grade(self.actor, self.project(slug, Action.VOTE), id, self.read(GradeBody).get("grade"))
         return Response(status=204)
 
 

@@ -108,7 +108,7 @@ class Endpoints(Resource):
     @extend_schema(request=EndpointBody, responses={201: EndpointShape})
     def post(self, request: Request, slug: str) -> Response:
         """Add an endpoint, or change the one with this name. Admins only."""
-        endpoint = set_endpoint(self.actor, self.project(slug), **self.read(EndpointBody))
+        endpoint = set_endpoint(self.actor, self.project_of_admin(slug), **self.read(EndpointBody))
         return Response(self._show(endpoint), status=201)
 
     def _show(self, endpoint: Endpoint) -> dict[str, Any]:
@@ -196,7 +196,7 @@ class Panels(Resource):
     @extend_schema(request=PanelBody, responses={202: JobShape})
     def post(self, request: Request, slug: str) -> Response:
         """Combine the labels of several models or personas by majority, under a name of their own."""
-        return accepted(request, start_panel(self.actor, self.project(slug), **self.read(PanelBody)))
+        return accepted(request, start_panel(self.actor, self.project(slug, Action.MANAGE), **self.read(PanelBody)))
 
 
 urlpatterns = [

@@ -15,6 +15,7 @@ from annotation.queries.members import find_member, invitation_state, invitation
 from annotation.services.exclusion import start_exclusion, start_reinstatement
 from annotation.services.invitations import invite_many, join, revoke, token_for
 from annotation.services.members import reissue_return_link, remove_member
+from annotation.access import Action
 from api.base import PAGING, Body, P, Resource, Shape, optional_text, page_of, text
 from api.jobs import JobShape, accepted
 
@@ -115,7 +116,7 @@ class Invites(Resource):
     @extend_schema(tags=["members"], request=InviteBody, responses={201: InviteShape})
     def post(self, request: Request, slug: str) -> Response:
         """Make an invitation. Its code cannot be read again."""
-        [(uid, code)] = invite_many(self.actor, self.project(slug), **self.read(InviteBody)).items()
+        [(uid, code)] = invite_many(self.actor, self.project(slug, Action.MANAGE), **self.read(InviteBody)).items()
         return Response({"id": uid, "code": code, "url": self.link("join", code)}, status=201)
 
 

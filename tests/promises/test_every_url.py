@@ -33,13 +33,13 @@ WHO = {
     frozenset(READERS | {"submitter"}): """releases release leaderboard leaderboard-download api:releases api:exports
         api:submissions api:leaderboard""",
     frozenset(READERS): """dashboard agreement refresh-figures release-gold release-votes release-export
-        release-download submission submission-figures submission-errors api:agreement api:release api:gold api:votes
+        release-download suspects submission submission-figures submission-errors api:agreement api:release api:gold api:votes
         api:export api:submission api:submission-errors""",
     frozenset(MANAGERS): """members member member-preview member-exclude member-reinstate member-anonymise pay pay-sheet
         pay-export pay-file settings settings-state settings-limits imports import-file items act-on-items item
         correct-item job models model-panels model-run model-run-stop model-run-labels model-run-failures judging judge
         judge-stop judge-grades protocol protocol-preview protocol-version release-check release-freeze
-        release-retract suspects submission-unlist
+        release-retract submission-unlist
         api:conduct api:preview-exclusion api:anonymise api:pay api:payouts api:payout api:estimate api:limits api:redo
         api:archive api:unarchive api:events api:imports api:rounds api:withdrawals api:job api:judge api:judgings
         api:judging-stop api:judging-grades api:endpoints api:model-runs api:model-run api:model-run-stop
@@ -67,7 +67,8 @@ def attempt(client, method, url):
     cookies = client.cookies.output(header="", sep=";")
     with transaction.atomic():
         kind = "application/json" if url.startswith("/api/") else "application/x-www-form-urlencoded"
-        reply = client.generic(method, url, "{}" if kind.endswith("json") and method != "GET" else "", kind)
+        body = ('{"answers": {}}' if "/vote/" in url else '{"grade": 1}' if "/grades/" in url else "{}") if kind.endswith("json") and method != "GET" else ""
+        reply = client.generic(method, url, body, kind)
         content = b"".join(reply.streaming_content) if reply.streaming else reply.content
         transaction.set_rollback(True)
     client.cookies.clear()
