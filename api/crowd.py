@@ -12,7 +12,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.access import Action, require, require_voter
+from annotation.access import Action, require_voter
 from annotation.models import Payout, Project
 from annotation.queries.conduct import conduct_of, events_of
 from annotation.queries.consent import lacks_consent

@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.access import Action
 from annotation.models import Judgement, Judging
 from annotation.protocol.values import LANGUAGES
 from annotation.queries.judging import agreement_of, expert_grades, find_judging, grading_sheet, judgings_of
@@ -16,7 +17,6 @@ from annotation.queries.releases import find_release
 from annotation.queries.submissions import find_submission
 from annotation.services.judging.grading import give_grade, take_answer
 from annotation.services.judging.starting import Grading, start_judging, stop_judging
-from annotation.access import Action
 from api.base import PAGING, Body, P, R, Resource, Shape, optional_text, page_of, text
 from api.jobs import JobShape, accepted, show_job
 from api.labelling import CallingBody, CallingResource

@@ -19,4 +19,4 @@ if os.environ.get("TEST_DATABASE") == "postgres":
 from annotation.site.settings import *  # noqa: E402, F403
 
 # In this process a test runs its own jobs. The `server` fixtures have a real broker and worker.
-CELERY_BROKER_URL = "memory://"
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = "memory://", None

@@ -4,9 +4,11 @@ import logging
 import os
 import socket
 import time
+import warnings
 from contextlib import suppress
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from django.db import DatabaseError, InterfaceError, connection
 
 from annotation.services.ticker import INTERVAL_SECONDS, tick
@@ -62,7 +64,7 @@ def run_worker(inherited: socket.socket | None = None) -> None:
     if inherited:
         inherited.close()
     # Goldsmith's messages are JSON, and Celery's warning about root is about pickle.
-    os.environ["C_FORCE_ROOT"] = "1"
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     app.Worker(
         concurrency=JOBS_AT_ONCE,
         prefetch_multiplier=1,

@@ -1,5 +1,6 @@
 """Getting Django and the database ready for a command."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ def set_up_django() -> None:
 
     if not apps.ready:
         os.environ["DJANGO_SETTINGS_MODULE"] = "annotation.site.settings"
+        # Loading Django and reading rows make many objects and few cycles. By default a fifth of a job is collection.
+        gc.set_threshold(30_000)
         django.setup()
 
 

@@ -1,5 +1,6 @@
 """Keeps processes running, and takes all of them along when it ends, however it ends."""
 
+import gc
 import logging
 import os
 import signal
@@ -22,6 +23,7 @@ def supervise(parts: Mapping[str, Callable[[], None]]) -> None:
     """Forking after Django has loaded starts each part at once, and lets them share its memory."""
     get_resolver().check()
     connections.close_all()
+    gc.freeze()
     sys.stdout.flush()
     stopping: list[int] = []
     for number in _STOP:

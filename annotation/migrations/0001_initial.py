@@ -187,21 +187,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Count",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("kind", models.CharField(help_text="`item`, `member`, or the stage of rounds", max_length=6)),
-                ("owner", models.BigIntegerField(help_text="The task, or for `member` the member")),
-                ("state", models.CharField(max_length=10)),
-                ("number", models.BigIntegerField(help_text="Real items, rounds, or a member's votes in rounds")),
-                ("votes", models.BigIntegerField(help_text="In these rounds")),
-                ("seats", models.BigIntegerField()),
-            ],
-            options={
-                "indexes": [models.Index(fields=["owner", "kind"], name="count_by_owner")],
-            },
-        ),
-        migrations.CreateModel(
             name="Job",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -956,6 +941,21 @@ class Migration(migrations.Migration):
                 related_name="items",
                 to="annotation.taskrow",
             ),
+        ),
+        migrations.CreateModel(
+            name="Total",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.CharField(help_text="`item`, `member`, or the stage of rounds", max_length=6)),
+                ("owner", models.BigIntegerField(help_text="The task, or for `member` the member")),
+                ("state", models.CharField(max_length=10)),
+                ("number", models.BigIntegerField(help_text="Real items, rounds, or a member's votes in rounds")),
+                ("votes", models.BigIntegerField(help_text="In these rounds")),
+                ("seats", models.BigIntegerField()),
+            ],
+            options={
+                "indexes": [models.Index(fields=["owner", "kind"], name="total_by_owner")],
+            },
         ),
         migrations.CreateModel(
             name="Vote",

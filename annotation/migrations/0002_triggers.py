@@ -1,8 +1,8 @@
 """What the database does by itself, whichever code writes to it.
 
 Guards keep every live vote's seat within its round's N, which a check constraint cannot see across two tables. Counters
-feed `Count`. SQLite rebuilds a table to alter it, and triggers are in the way: a migration that alters items, rounds,
-votes or counts must run `remove` before and `install` after.
+feed `Total`. SQLite rebuilds a table to alter it, and triggers are in the way: a migration that alters items, rounds,
+votes or totals must run `remove` before and `install` after.
 """
 
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ _COUNTED = {
     "round": ("TRUE", 'state, "cast", seats', ("R.stage", "R.task_id", "R.state", 'R."cast"', "R.seats")),
     "vote": ("R.round_id IS NOT NULL", "state", ("'member'", "R.member_id", "R.state", "0", "0")),
 }
-_ADD = "INSERT INTO annotation_count (kind, owner, state, number, votes, seats)"
+_ADD = "INSERT INTO annotation_total (kind, owner, state, number, votes, seats)"
 
 
 def _function(name: str, body: str) -> str:
@@ -49,7 +49,7 @@ def _guards(sqlite: bool) -> Iterator[str]:
 def _counters(sqlite: bool) -> Iterator[str]:
     if sqlite:
         # With one writer at a time, each total can be a single row.
-        yield "CREATE UNIQUE INDEX one_count ON annotation_count (kind, owner, state)"
+        yield "CREATE UNIQUE INDEX one_total ON annotation_total (kind, owner, state)"
     merge = ", ".join(f"{column} = {column} + excluded.{column}" for column in ("number", "votes", "seats"))
     for model, (counts, columns, (kind, owner, state, votes, seats)) in _COUNTED.items():
         table = f"annotation_{model}"
@@ -80,7 +80,7 @@ def remove(apps: Any, editor: Any) -> None:
     sqlite = editor.connection.vendor == "sqlite"
     for name in (*_GUARDS, *(f"count_{event}_{model}" for model in _COUNTED for event in ("new", "changed"))):
         editor.execute(f"DROP TRIGGER {name}" if sqlite else f"DROP FUNCTION {name}() CASCADE")
-    editor.execute("DROP INDEX IF EXISTS one_count")
+    editor.execute("DROP INDEX IF EXISTS one_total")
 
 
 class Migration(migrations.Migration):

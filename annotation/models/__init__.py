@@ -1,6 +1,5 @@
 """Fields and constraints only. Reads are in `queries`, writes in `services`."""
 
-from annotation.models.counts import Count
 from annotation.models.installation import Installation
 from annotation.models.items import Flag, Import, Item, ModelLabel
 from annotation.models.jobs import Job, Report
@@ -12,11 +11,11 @@ from annotation.models.projects import Event, Project, ProtocolVersion, TaskRow
 from annotation.models.releases import Release
 from annotation.models.rounds import Lease, Round, Ruling, Vote
 from annotation.models.submissions import Leaderboard, Submission
+from annotation.models.totals import Total
 
 __all__ = [
     "Attempts",
     "Consent",
-    "Count",
     "Endpoint",
     "Event",
     "Flag",
@@ -48,6 +47,7 @@ __all__ = [
     "Secret",
     "Submission",
     "TaskRow",
+    "Total",
     "User",
     "Vote",
 ]

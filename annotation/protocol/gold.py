@@ -12,6 +12,7 @@ from annotation.protocol.values import Answer, Answers, Fields
 
 UNLABELLED, COLLECTING, DISPUTED, DECIDED = "unlabelled", "collecting", "disputed", "decided"
 RULING, MODEL = "ruling", "model"
+_REMEMBERED = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,19 @@ def answers_to(question_id: str, round_: RoundRecord) -> list[Answer]:
 
 
 def decide_round(task: Task, round_: RoundRecord, fields: Fields) -> Decision:
+    if not task.is_plain:
+        return _decide(task, round_, fields)
+    # Most rounds repeat a few patterns of answers.
+    given = (tuple(sorted(answers_to(question.id, round_))) for question in task.required)
+    pattern = (round_.seats, round_.early_stop, len(round_.votes), *given)
+    if (decision := task.decisions.get(pattern)) is None:
+        decision = _decide(task, round_, fields)
+        if len(task.decisions) < _REMEMBERED:
+            task.decisions[pattern] = decision
+    return decision
+
+
+def _decide(task: Task, round_: RoundRecord, fields: Fields) -> Decision:
     seats, cast = round_.seats, len(round_.votes)
     wanted = seats
     if round_.early_stop and cast < seats:

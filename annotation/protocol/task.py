@@ -8,6 +8,7 @@ from typing import Any
 from annotation.errors import BadInput
 from annotation.protocol.blocks import Block, ImageMap
 from annotation.protocol.questions import OptionsQuestion, Question
+from annotation.protocol.questions.choice import Choice
 from annotation.protocol.stages import Crowd, Review, Selection
 from annotation.protocol.values import Answer, Fields, Wording, listing, quote
 
@@ -40,6 +41,16 @@ class Task:
             if isinstance(question, OptionsQuestion) and question.options_field:
                 cleaners[question.options_field] = question.clean_own_options
         return cleaners
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether every required answer is one of the protocol's options, and so means the same on every item."""
+        return all(isinstance(question, Choice) and not question.options_field for question in self.required)
+
+    @cached_property
+    def decisions(self) -> dict[Any, Any]:
+        """Where `gold` remembers how the rounds of a plain task came out."""
+        return {}
 
     def seats(self, stage: str) -> int:
         return int(getattr(self, stage).votes)

@@ -9,7 +9,7 @@ from annotation.protocol.stages import CROWD, EXPERT, REVIEW
 from annotation.queries.projects import task_rows
 
 _TOTALS = Statement(
-    """SELECT owner, kind, state, sum(number), sum(votes), sum(seats) FROM annotation_count
+    """SELECT owner, kind, state, sum(number), sum(votes), sum(seats) FROM annotation_total
     WHERE owner IN LIST AND kind <> 'member' GROUP BY owner, kind, state"""
 )
 

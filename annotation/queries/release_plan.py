@@ -1,11 +1,13 @@
 """What a release would hold if it were made now: which items, in which splits, with which columns."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from annotation.formats.release.rows import FieldSurvey
 from annotation.models import Project, Round
+from annotation.models.sql import Statement
 from annotation.protocol import Protocol
 from annotation.protocol.drawing import Group, assign_splits
 from annotation.protocol.gold import DECIDED, choose_gold
@@ -13,11 +15,16 @@ from annotation.protocol.placing import draw
 from annotation.protocol.records import ItemRecord
 from annotation.protocol.stages import EXPERT
 from annotation.protocol.values import as_text
-from annotation.queries.projects import real_items
-from annotation.queries.ratings import all_records, records
+from annotation.queries.chunks import SIZE, chunks
+from annotation.queries.ratings import item_ids, records
 
 EXAMPLES = 5
 NEEDS_MORE = "without the labels that its split requires"
+
+_ITEMS = Statement(
+    """SELECT id, (SELECT name FROM annotation_taskrow WHERE id = i.task_id), key, status, split, released, fields
+    FROM annotation_item i WHERE id IN LIST"""
+)
 
 
 @dataclass
@@ -31,10 +38,10 @@ class Plan:
     examples: list[str] = field(default_factory=list)
     """The ids of a few unresolved items."""
 
-    def leave_out(self, item: ItemRecord, status: str) -> None:
+    def leave_out(self, key: str, status: str) -> None:
         self.unresolved[status] += 1
         if len(self.examples) < EXAMPLES:
-            self.examples.append(item.id)
+            self.examples.append(key)
 
 
 class Planner:
@@ -51,20 +58,24 @@ class Planner:
     def survey(self, progress: Callable[[float], None] | None = None) -> Plan:
         rounds = Round.objects.filter(task__project=self.project, stage=EXPERT, origin=Round.Origin.IMPORT)
         imported = set(rounds.values_list("item_id", flat=True)) if self.protocol.splits.expert_only else set()
-        released = real_items(self.project).filter(released__isnull=False)
-        for pk, item in all_records(self.project, progress):
-            status = choose_gold(self.protocol, item).status
-            if status != DECIDED:
-                self.plan.leave_out(item, status)
-                if item.split and self.protocol.splits.sizes and released.filter(pk=pk).exists():
-                    self._placed[item.split][item.task] += 1
-                continue
-            self.plan.surveys[item.task].add(item.fields)
-            if item.split:
-                self._placed[item.split][item.task] += 1
-                self.plan.included.append(pk)
-            else:
-                self._join_group(pk, item, item.sampled or pk in imported)
+        ids = item_ids(self.project)
+        for number, chunk in enumerate(chunks(ids)):
+            rows = sorted(_ITEMS.all(chunk))
+            unplaced = [pk for pk, _, _, status, split, *_ in rows if status == DECIDED and not split]
+            found = records(self.project, unplaced) if unplaced else {}
+            for pk, task, key, status, split, released, fields in rows:
+                if split and (status == DECIDED or released):
+                    self._placed[split][task] += 1
+                if status != DECIDED:
+                    self.plan.leave_out(key, status)
+                    continue
+                self.plan.surveys[task].add(json.loads(fields))
+                if split:
+                    self.plan.included.append(pk)
+                else:
+                    self._join_group(pk, found[pk], found[pk].sampled or pk in imported)
+            if progress:
+                progress(number * SIZE / len(ids))
         return self.plan
 
     def draw_splits(self) -> Plan:
@@ -77,7 +88,7 @@ class Planner:
             doubtful = {} if split in group.allowed else records(self.project, ids)
             for pk in ids:
                 if pk in doubtful and not _has_gold(self.protocol, doubtful[pk], split):
-                    self.plan.leave_out(doubtful[pk], NEEDS_MORE)
+                    self.plan.leave_out(doubtful[pk].id, NEEDS_MORE)
                 else:
                     self.plan.included.append(pk)
         return self.plan

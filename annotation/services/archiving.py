@@ -10,7 +10,7 @@ from django.db.models import ForeignKey, Model, QuerySet
 
 from annotation.access import Action, Actor, require, require_admin
 from annotation.errors import BadInput, Conflict
-from annotation.models import Count, Job, Project, User
+from annotation.models import Job, Project, Total, User
 from annotation.models.fields import random_id
 from annotation.protocol.values import quote
 from annotation.queries.chunks import chunks
@@ -63,9 +63,9 @@ def delete_project(actor: Actor, project: Project, confirm: str) -> None:
         members, tasks = (list(owners.values_list("id", flat=True)) for owners in (project.members, project.tasks))
         _delete(rows)
         # Running totals name their owner without a foreign key.
-        Count.objects.filter(owner__in=tasks).exclude(kind="member").delete()
+        Total.objects.filter(owner__in=tasks).exclude(kind="member").delete()
         for chunk in chunks(members):
-            Count.objects.filter(owner__in=chunk, kind="member").delete()
+            Total.objects.filter(owner__in=chunk, kind="member").delete()
         for chunk in chunks(people):
             # Someone who only ever came by this project's link has no way in any more, and needs no name.
             gone = User.objects.filter(pk__in=chunk, is_admin=False, password__startswith="!")

@@ -31,7 +31,7 @@ from annotation.services.bulk import insert_rows, refresh_statistics
 
 FORMAT = 1
 INDEX = "backup.json"
-_DERIVED = "annotation_count"
+_DERIVED = "annotation_total"
 """Triggers fill it again."""
 
 

@@ -33,7 +33,8 @@ _FRESH = f"""FROM annotation_round r
     AND {_UNSEEN} ORDER BY r.position LIMIT 1"""
 _GIVEN_UP = f"""FROM annotation_lease l
     WHERE l.task_id = %s AND l.stage = %s AND l.free_at IS NOT NULL AND l.free_at >= %s AND l.free_at <= %s
-    AND (SELECT {_UNSEEN} FROM annotation_round r WHERE r.id = l.round_id AND r.state = 'collecting')
+    AND (SELECT {_UNSEEN} FROM annotation_round r WHERE r.id = l.round_id AND r.state = 'collecting'
+        AND r.position <= %s)
     ORDER BY l.free_at LIMIT 1"""
 _FIRST_FRESH = Statement(f"SELECT r.position {_FRESH}")
 _FIRST_GIVEN_UP = Statement(f"SELECT l.free_at {_GIVEN_UP}")
@@ -108,7 +109,8 @@ class Queue:
         return fresh is not None
 
     def _given_up(self) -> tuple[Any, ...]:
-        return self.task.pk, self.stage, datetime.fromtimestamp(self._freed, UTC), timezone.now(), self.member.pk
+        since = datetime.fromtimestamp(self._freed, UTC)
+        return self.task.pk, self.stage, since, timezone.now(), self.member.pk, self._horizon
 
     def _fresh(self) -> tuple[Any, ...]:
         return self.task.pk, self.stage, self._position, self._horizon, self.member.pk

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.contrib.sessions.models import Session
 from django.db import connection
 from django.db.models import F
 from django.utils import timezone
@@ -19,13 +20,13 @@ KEEP_REPORT_JOBS = timedelta(days=1)
 
 _ADD_UP = Statement(
     """WITH parts AS (
-        DELETE FROM annotation_count WHERE id IN (
-            SELECT id FROM annotation_count WHERE (kind, owner, state) IN (
-                SELECT kind, owner, state FROM annotation_count GROUP BY 1, 2, 3 HAVING count(*) > 5
+        DELETE FROM annotation_total WHERE id IN (
+            SELECT id FROM annotation_total WHERE (kind, owner, state) IN (
+                SELECT kind, owner, state FROM annotation_total GROUP BY 1, 2, 3 HAVING count(*) > 5
             ) FOR UPDATE SKIP LOCKED
         ) RETURNING *
     )
-    INSERT INTO annotation_count (kind, owner, state, number, votes, seats)
+    INSERT INTO annotation_total (kind, owner, state, number, votes, seats)
     SELECT kind, owner, state, sum(number), sum(votes), sum(seats) FROM parts GROUP BY 1, 2, 3"""
 )
 
@@ -42,6 +43,7 @@ def tick() -> None:
         if project.reported != stamp(project) and _report_is_due(project, project.took or 0):
             publish(request_report(COMMAND, project).uid)
             project.jobs.filter(kind="report", finished_at__lt=now - KEEP_REPORT_JOBS).delete()
+            Session.objects.filter(expire_date__lt=now).delete()
 
 
 def _report_is_due(project: Project, took: float) -> bool:

@@ -190,7 +190,7 @@ def test_real_photos_zoom_and_pan_together_in_two_panes(desk):
 
 def test_real_questions_with_their_own_options_on_a_phone(desk):
     lines = shared("intentionqa-items/QA_fullInfo_task1.jsonl").read_text().splitlines()
-    rows = [json.loads(line) for line in lines[:20]]
+    rows = [json.loads(line) for line in lines]
     show = [{"type": "text", "field": f"item_{side}_name", "label": f"Item {side.upper()}"} for side in "ab"]
     questions = [{"id": "label", "type": "choice", "prompt": "Why were both bought?", "options_field": "options"}]
     desk.create(rows, crowd=ALONE, show=show, questions=questions)
@@ -198,9 +198,9 @@ def test_real_questions_with_their_own_options_on_a_phone(desk):
     options = page.locator(".option span").all_text_contents()
     assert "gold_ind" not in page.content()
     assert flaws(page) == []
-    page.locator(".option").nth(2).tap()
+    page.locator(".option").last.tap()
     page.get_by_role("button", name="Submit").tap()
     expect(page.locator(".count b")).to_have_text("1")
     [(key, answers)] = desk.votes().items()
     [row] = [row for row in rows if row["id"] == key]
-    assert (options, answers) == (list(row["options"].values()), {"label": "C"})
+    assert (options, answers) == (list(row["options"].values()), {"label": list(row["options"])[-1]})

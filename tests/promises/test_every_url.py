@@ -2,12 +2,17 @@
 
 import json
 import re
+from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
+from django.core.files.base import ContentFile
 from django.db import transaction
 from django.test import Client
-from django.urls import get_resolver, reverse
+from django.urls import get_resolver, resolve, reverse
 
+from annotation.services.uploads import receive
+from annotation.web.dropping import ticket_for
 from tests.labelling.conftest import stand_in  # noqa: F401
 from tests.promises.planted import MARK, ROLES, Planted
 
@@ -33,8 +38,8 @@ WHO = {
     frozenset(READERS | {"submitter"}): """releases release leaderboard leaderboard-download api:releases api:exports
         api:submissions api:leaderboard""",
     frozenset(READERS): """dashboard agreement refresh-figures release-gold release-votes release-export
-        release-download suspects submission submission-figures submission-errors api:agreement api:release api:gold api:votes
-        api:export api:submission api:submission-errors""",
+        release-download suspects submission submission-figures submission-errors api:agreement api:release
+        api:gold api:votes api:export api:submission api:submission-errors""",
     frozenset(MANAGERS): """members member member-preview member-exclude member-reinstate member-anonymise pay pay-sheet
         pay-export pay-file settings settings-state settings-limits imports import-file items act-on-items item
         correct-item job models model-panels model-run model-run-stop model-run-labels model-run-failures judging judge
@@ -49,6 +54,12 @@ WHO = {
     frozenset(): "api:grade api:revoke-token",
 }
 ALLOWED = {name: roles for roles, names in WHO.items() for name in names.split()}
+NEED_A_FILE = ("import-file", "new-project-file", "new-project-preview")
+
+
+def ticket(person):
+    upload = receive(ContentFile(b"id,text\n1,a\n", "items.csv"), keep=True)
+    return quote(ticket_for(SimpleNamespace(user=person.actor.user), upload))
 
 
 def routes(patterns=None, prefix="", parameters=()):
@@ -67,7 +78,8 @@ def attempt(client, method, url):
     cookies = client.cookies.output(header="", sep=";")
     with transaction.atomic():
         kind = "application/json" if url.startswith("/api/") else "application/x-www-form-urlencoded"
-        body = ('{"answers": {}}' if "/vote/" in url else '{"grade": 1}' if "/grades/" in url else "{}") if kind.endswith("json") and method != "GET" else ""
+        body = {"vote": '{"answers": {}}', "grade": '{"grade": 1}'}.get(resolve(url.split("?")[0]).url_name, "{}")
+        body = body if kind.endswith("json") and method != "GET" else ""
         reply = client.generic(method, url, body, kind)
         content = b"".join(reply.streaming_content) if reply.streaming else reply.content
         transaction.set_rollback(True)
@@ -87,6 +99,7 @@ def test_every_route_opens_to_its_roles_alone_and_shows_workers_nothing_private(
             url = reverse(name, kwargs={parameter: study.value(name, parameter, role) for parameter in parameters})
             client, allowed = clients[name.startswith("api:")], role in ALLOWED[name]
             url += query if allowed and role != "worker" and name not in ("api:schema", "api:docs") else ""
+            url += f"&file={ticket(person)}" if allowed and name in NEED_A_FILE else ""
             replies = [attempt(client, method, url) for method in ("GET", "POST", "PUT")[: 2 + name.startswith("api:")]]
             statuses = {status for status, _ in replies} - {405}
             refusals = {401} if role == "visitor" else {403, 404}

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import IO, Any
 
+from pydantic_core import from_json
+
 from annotation.errors import BadInput
 from annotation.formats.release import layout
 from annotation.formats.release.rows import Columns, Row
@@ -76,7 +78,7 @@ class Frozen:
 
     def rows(self, path: str) -> Iterator[Row]:
         with self.open(path) as file:
-            yield from map(json.loads, file)
+            yield from map(from_json, file)
 
     def records(self) -> Iterator[ItemRecord]:
         """Every item, also those that were omitted, with only the fields that gold and figures need."""

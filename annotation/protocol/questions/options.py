@@ -104,8 +104,8 @@ class OptionsQuestion(Question):
         """The value of `options_field` in an item that is being imported."""
         own = from_cell(value)
         labels = list(own.values()) if isinstance(own, dict) else own
-        if not isinstance(labels, list) or not 2 <= len(labels) <= MAX_OPTIONS:
-            raise BadInput(f"must be a JSON list of two or more options, or {{ID: label}}, not {quote(value)}")
+        if not isinstance(labels, list) or not 1 <= len(labels) <= MAX_OPTIONS:
+            raise BadInput(f"must be a JSON list of options, or {{ID: label}}, not {quote(value)}")
         if any(isinstance(text, list | dict) or not as_text(text).strip() for text in [*labels, *own]):
             raise BadInput(f"has an option that is empty or is not text: {quote(value)}")
         return own

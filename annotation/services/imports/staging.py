@@ -32,6 +32,7 @@ class Staging:
         self.source, self.spool, self.pictures = source, spool, pictures
         self.problems = Problems()
         self.counts = {"rows": 0}
+        self._parsed: dict[tuple[str, str], str] = {}
         self._tasks = [self.protocol.find_task(options.task)] if options.task else list(self.protocol.task.values())
 
     def read(self, progress: Callable[[float], None]) -> None:
@@ -123,6 +124,15 @@ class Staging:
         self.spool.add_item(item)
         return json.loads(item.fields)
 
+    def _answers(self, task: Task, row: VoteRow, fields: Fields) -> str:
+        """As JSON. A file of plain answers repeats a few spellings."""
+        if not task.is_plain or len(task.required) < len(task.questions) or len(self._parsed) > 10_000:
+            return to_json(task.parse_answers(row.answers, fields))
+        spelling = task.name, repr(row.answers)
+        if spelling not in self._parsed:
+            self._parsed[spelling] = to_json(task.parse_answers(row.answers, fields))
+        return self._parsed[spelling]
+
     def _vote(self, task: Task, row: VoteRow, fields: Fields) -> None:
         # In a file for several tasks, a row leaves the other tasks' questions empty.
         if not row.answers:
@@ -132,7 +142,7 @@ class Staging:
             raise BadInput('there is no worker. Name that column with "columns", as in {"worker": "Annotator"}')
         if len(worker) > NAME:
             raise BadInput(f"the worker's name is longer than {NAME} characters")
-        vote = StagedVote(task.name, row.item, worker, row.place, to_json(task.parse_answers(row.answers, fields)))
+        vote = StagedVote(task.name, row.item, worker, row.place, self._answers(task, row, fields))
         if earlier := self.spool.add_vote(vote, replace=self.options.duplicates == "last"):
             self._count("repeated")
             if self.options.duplicates == "refuse":

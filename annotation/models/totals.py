@@ -3,7 +3,7 @@
 from django.db import models
 
 
-class Count(models.Model):
+class Total(models.Model):
     """One part of a total. Triggers (migration 0002) add a part on every write path, and the ticker adds them up.
 
     Voters would queue on a single row per total, and could deadlock on it with an import.
@@ -17,4 +17,4 @@ class Count(models.Model):
     seats = models.BigIntegerField()
 
     class Meta:
-        indexes = [models.Index(fields=["owner", "kind"], name="count_by_owner")]
+        indexes = [models.Index(fields=["owner", "kind"], name="total_by_owner")]
