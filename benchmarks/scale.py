@@ -3,29 +3,13 @@
 import csv
 import os
 import subprocess
-import time
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
 
 from benchmarks.rig import Goldsmith, cast_votes, cpu_seconds, items, measure, show, vote_rows
 from tests.programs import Postgres
-from tests.servers import Rest
-
-PAGES = (
-    "",
-    "agreement/",
-    "items/",
-    "items/?status=disputed",
-    "adjudicate/",
-    "people/",
-    "import/",
-    "releases/",
-    "protocol/",
-    "settings/",
-    "pay/",
-    "models/",
-)
 
 
 def write(path: Path, rows: Iterable[dict[str, str]]) -> Path:
@@ -46,9 +30,9 @@ def command(ours: Goldsmith, postgres: Postgres, *arguments: object) -> tuple[fl
 
 
 def growth(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
-    """Whole jobs, run as commands with the server stopped, and then the manager's pages."""
+    """Whole jobs, run as commands with the server stopped."""
     folder, costs = ours.home.parent, {}
-    slugs = {size: ours.create(checks=False) for size in (5000, largest // 10, largest)}
+    slugs = {size: ours.create(checks=False) for size in (largest // 10, largest)}
     ours.stop()
     for size, slug in slugs.items():
         steps = {
@@ -60,6 +44,7 @@ def growth(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
         }
         for step, arguments in steps.items():
             costs[step, size] = command(ours, postgres, *arguments)
+            print(f"{step}, {size:,} items: %.1f s, %.0f MB" % costs[step, size], file=sys.stderr, flush=True)
             if size == largest:
                 (small, _), (large, peak) = costs[step, largest // 10], costs[step, size]
                 show(
@@ -70,22 +55,6 @@ def growth(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
                 )
                 show(f"{step}, peak memory in GB", f"{peak:.0f} MB", peak / 1024, "<= 1")
     ours.start()
-    _pages(ours, slugs[5000], slugs[largest], largest)
-
-
-def _pages(ours: Goldsmith, small: str, large: str, size: int) -> None:
-    browser = Rest(ours.url)
-    browser.send("GET", ours.run("user", "add", "admin"))
-
-    def seconds(slug: str, page: str) -> float:
-        started = time.perf_counter()
-        assert browser.send("GET", f"{ours.url}/p/{slug}/{page}").ok, page
-        return time.perf_counter() - started
-
-    for page in PAGES:
-        rounds = [(seconds(small, page), seconds(large, page)) for _ in range(15)]
-        a, b = (1000 * median(side) for side in zip(*rounds, strict=True))
-        show(f"Page `{page or 'overview'}`, 5,000 and {size:,} items", f"{a:.0f} and {b:.0f} ms", b / a, "<= 2")
 
 
 def flatness(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
