@@ -14,20 +14,20 @@ from rest_framework.response import Response
 
 from annotation.access import Action, require_voter
 from annotation.models import Payout, Project
-from annotation.queries.conduct import conduct_of, events_of
-from annotation.queries.consent import lacks_consent
-from annotation.queries.endings import own_farewell
-from annotation.queries.estimate import estimate
-from annotation.queries.pay import find_payout, pay_sheet, payout_file, payouts_of
-from annotation.queries.spending import CENT
-from annotation.services.anonymising import anonymise
+from annotation.queries.crowd.conduct import conduct_of, events_of
+from annotation.queries.crowd.consent import lacks_consent
+from annotation.queries.crowd.endings import own_farewell
+from annotation.queries.crowd.estimate import estimate
+from annotation.queries.crowd.pay import find_payout, pay_sheet, payout_file, payouts_of
+from annotation.queries.crowd.spending import CENT
 from annotation.services.archiving import archive, delete_project, unarchive
-from annotation.services.consenting import agree, decline
 from annotation.services.copying import start_copy
-from annotation.services.endings import stop_waiting
-from annotation.services.exclusion import start_preview
-from annotation.services.limits import set_limits
-from annotation.services.paying import make_payout
+from annotation.services.crowd.anonymising import anonymise
+from annotation.services.crowd.consenting import agree, decline
+from annotation.services.crowd.endings import stop_waiting
+from annotation.services.crowd.exclusion import start_preview
+from annotation.services.crowd.limits import set_limits
+from annotation.services.crowd.paying import make_payout
 from annotation.services.routing import redo
 from api.base import PAGING, Body, P, Resource, Shape, page_of, text
 from api.items import CountShape, ItemsBody

@@ -14,7 +14,7 @@ from annotation.formats.exporting import ExportOptions
 from annotation.formats.writers import WRITERS
 from annotation.models import Job
 from annotation.queries.exports import exports_of, file_name, find_export, open_export
-from annotation.services.exporting import start_export
+from annotation.services.releases.exporting import start_export
 from api.base import PAGING, Body, R, Shape, page_of, text
 from api.jobs import JobShape, accepted
 from api.releases import ReleaseResource

@@ -12,7 +12,7 @@ from annotation.access import Action, Actor
 from annotation.models import Invitation, Member, Role
 from annotation.queries.identity import memberships_of, name_of
 from annotation.queries.members import find_member, invitation_state, invitations_of, members_of
-from annotation.services.exclusion import start_exclusion, start_reinstatement
+from annotation.services.crowd.exclusion import start_exclusion, start_reinstatement
 from annotation.services.invitations import invite_many, join, revoke, token_for
 from annotation.services.members import reissue_return_link, remove_member
 from api.base import PAGING, Body, P, Resource, Shape, optional_text, page_of, text

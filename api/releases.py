@@ -14,8 +14,8 @@ from annotation.access import Action, require
 from annotation.formats.release import Frozen
 from annotation.models import Release
 from annotation.queries.releases import find_release, gold_lines, open_release, releases_of, vote_lines
-from annotation.services.releases import UNRESOLVED, start_release
-from annotation.services.retracting import retract
+from annotation.services.releases.retracting import retract
+from annotation.services.releases.starting import UNRESOLVED, start_release
 from api.base import PAGING, Body, P, R, Resource, Shape, page_of, text
 from api.jobs import JobShape, accepted
 

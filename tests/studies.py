@@ -21,7 +21,7 @@ from annotation.services.imports.starting import start_import
 from annotation.services.jobs import request_report
 from annotation.services.leases import NoWork, take_next
 from annotation.services.projects import create_project
-from annotation.services.releases import start_release
+from annotation.services.releases.starting import start_release
 from annotation.services.running import run_to_end
 from annotation.services.voting import submit
 

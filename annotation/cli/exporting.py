@@ -16,7 +16,7 @@ from annotation.formats.writers import WRITERS
 from annotation.queries.exports import find_export, open_export
 from annotation.queries.projects import find_project
 from annotation.queries.releases import find_release
-from annotation.services.exporting import start_export
+from annotation.services.releases.exporting import start_export
 
 
 def _renames(ctx: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, str]:

@@ -18,7 +18,7 @@ from annotation.services.imports.options import DUPLICATES, KINDS, ImportOptions
 from annotation.services.imports.starting import start_import
 from annotation.services.imports.summary import in_words
 from annotation.services.projects import create_project
-from annotation.services.releases import UNRESOLVED, start_release
+from annotation.services.releases.starting import UNRESOLVED, start_release
 
 
 @click.command()

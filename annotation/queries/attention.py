@@ -9,10 +9,10 @@ from annotation.access import Action, Actor, require
 from annotation.models import Item, Member, Project, Round
 from annotation.protocol.stages import CROWD
 from annotation.queries.browsing import MOST_COUNTED, ONLY, count_items
+from annotation.queries.crowd.spending import commitments, cost
 from annotation.queries.progress import TaskProgress
 from annotation.queries.projects import real_items
 from annotation.queries.seating import benches
-from annotation.queries.spending import commitments, cost
 
 
 @dataclass(frozen=True)

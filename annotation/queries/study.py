@@ -8,10 +8,10 @@ from django.db.models import Count, Q
 from annotation.access import COMMAND
 from annotation.models import Consent, Item, Member, Project, Role, Round, Vote
 from annotation.protocol.values import pick
-from annotation.queries.pay import pay_sheet
+from annotation.queries.crowd.pay import pay_sheet
+from annotation.queries.crowd.voided import before_exclusions
 from annotation.queries.projects import real_items
 from annotation.queries.ratings import all_records
-from annotation.queries.voided import before_exclusions
 
 
 def study_facts(project: Project) -> dict[str, Any]:

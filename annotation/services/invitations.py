@@ -19,7 +19,7 @@ from annotation.queries.identity import digest
 from annotation.queries.members import find_invitation
 from annotation.services.accounts import check_expiry, issue, new_code
 from annotation.services.audit import record
-from annotation.services.consenting import record_consent
+from annotation.services.crowd.consenting import record_consent
 from annotation.services.locks import check_not_archived, lock_member
 from annotation.services.seats import give_up
 from annotation.services.texts import NAME, typed

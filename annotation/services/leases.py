@@ -16,9 +16,9 @@ from annotation.models.sql import Statement, insert
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW
 from annotation.queries.projects import task_rows
 from annotation.queries.worksheet import find_lease
-from annotation.services import screening
-from annotation.services.endings import note_no_work
-from annotation.services.gates import LIMIT_REACHED, over_limit, shut_out
+from annotation.services.crowd import screening
+from annotation.services.crowd.endings import note_no_work
+from annotation.services.crowd.gates import LIMIT_REACHED, over_limit, shut_out
 from annotation.services.locks import lock_member
 from annotation.services.seats import Queue, Seat, unseen
 from annotation.services.texts import typed

@@ -13,7 +13,7 @@ from annotation.models.sql import Statement, insert
 from annotation.protocol.gold import is_accepted
 from annotation.protocol.stages import CROWD, REVIEW
 from annotation.queries.worksheet import find_lease, task_of
-from annotation.services import screening
+from annotation.services.crowd import screening
 from annotation.services.leases import TAKEN_OVER
 from annotation.services.locks import check_not_archived, lock_member
 from annotation.services.settling import settle

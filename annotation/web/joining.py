@@ -11,8 +11,8 @@ from annotation.access import RIGHTS, Action, Actor, standing
 from annotation.errors import BadInput, Conflict, NotFound
 from annotation.models import Invitation, Member, Project, Role, Secret
 from annotation.protocol.hiring import DECLINED
-from annotation.queries.consent import asks_consent
-from annotation.queries.endings import farewell
+from annotation.queries.crowd.consent import asks_consent
+from annotation.queries.crowd.endings import farewell
 from annotation.queries.identity import actor_of as owner_of
 from annotation.queries.identity import find_secret
 from annotation.queries.links import link

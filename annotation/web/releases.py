@@ -26,9 +26,9 @@ from annotation.queries.jobs import jobs_of
 from annotation.queries.links import link
 from annotation.queries.progress import progress
 from annotation.queries.releases import find_release, gold_lines, open_release, releases_of, vote_lines
-from annotation.services.exporting import start_export
-from annotation.services.releases import start_rehearsal, start_release
-from annotation.services.retracting import retract
+from annotation.services.releases.exporting import start_export
+from annotation.services.releases.retracting import retract
+from annotation.services.releases.starting import start_rehearsal, start_release
 from annotation.web.jobs import follow
 from annotation.web.pages import Visit, explaining, project_page
 

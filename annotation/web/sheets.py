@@ -14,7 +14,7 @@ from annotation.protocol import Protocol
 from annotation.protocol.values import Answer, pick
 from annotation.queries.own_work import qualification_leases
 from annotation.queries.worksheet import OwnVote, Worksheet, recent_votes, worksheet
-from annotation.services.screening import QualificationResult
+from annotation.services.crowd.screening import QualificationResult
 from annotation.services.texts import NOTE
 from annotation.web.pages import Visit
 

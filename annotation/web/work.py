@@ -17,7 +17,8 @@ from annotation.protocol.values import Fields
 from annotation.queries.files import image_response, open_stored
 from annotation.queries.projects import find_project
 from annotation.queries.worksheet import Worksheet, find_lease, lease_image, recent_votes
-from annotation.services import flags, leases, screening, voting
+from annotation.services import flags, leases, voting
+from annotation.services.crowd import screening
 from annotation.web import sheets
 from annotation.web.crowd import has_ending
 from annotation.web.language import choose_language, speak

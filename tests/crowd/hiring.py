@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from annotation.access import COMMAND
 from annotation.models import Lease, Vote
-from annotation.queries.pay import pay_sheet
+from annotation.queries.crowd.pay import pay_sheet
 from annotation.services import invitations
 from annotation.services.running import run_to_end
 from tests.studies import Person, Study

@@ -6,8 +6,8 @@ from annotation.errors import Conflict
 from annotation.models import Consent, Member, User
 from annotation.protocol.rewriting import with_key
 from annotation.services import invitations
-from annotation.services.endings import stop_waiting
-from annotation.services.limits import set_limits
+from annotation.services.crowd.endings import stop_waiting
+from annotation.services.crowd.limits import set_limits
 from annotation.services.projects import edit_protocol, pause
 from tests.crowd.hiring import PLATFORM, Crowd, post, truth, wrong
 from tests.studies import admin

@@ -13,8 +13,8 @@ from annotation.protocol.rewriting import with_key
 from annotation.queries.files import stored_name
 from annotation.queries.verifying import verify_project
 from annotation.services.archiving import delete_project
-from annotation.services.limits import set_limits
-from annotation.services.paying import make_payout
+from annotation.services.crowd.limits import set_limits
+from annotation.services.crowd.paying import make_payout
 from annotation.services.rulings import rule
 from annotation.services.voting import submit
 from tests.crowd.hiring import PLATFORM, Crowd, post, result, truth

@@ -11,10 +11,10 @@ from pyarrow import parquet
 from statsmodels.stats.inter_rater import fleiss_kappa
 
 from annotation.access import COMMAND
-from annotation.queries.pay import payout_file
+from annotation.queries.crowd.pay import payout_file
 from annotation.queries.verifying import verify_project
-from annotation.services.exclusion import start_exclusion
-from annotation.services.paying import make_payout
+from annotation.services.crowd.exclusion import start_exclusion
+from annotation.services.crowd.paying import make_payout
 from annotation.services.voting import submit
 from tests.crowd.hiring import PLATFORM, Crowd, lapse, result, truth, wrong
 from tests.exports.exporting import export_files

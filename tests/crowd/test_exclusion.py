@@ -5,9 +5,9 @@ from annotation.errors import Conflict
 from annotation.models import Event, Job, User
 from annotation.queries.study import study_facts
 from annotation.queries.verifying import verify_project
-from annotation.services.anonymising import anonymise
-from annotation.services.exclusion import start_exclusion, start_preview, start_reinstatement
-from annotation.services.paying import make_payout
+from annotation.services.crowd.anonymising import anonymise
+from annotation.services.crowd.exclusion import start_exclusion, start_preview, start_reinstatement
+from annotation.services.crowd.paying import make_payout
 from tests.crowd.hiring import PLATFORM, Crowd, post, result, truth, wrong
 from tests.studies import find_figure
 

@@ -10,13 +10,13 @@ from annotation.errors import BadInput, Conflict
 from annotation.models import PayoutLine, Project, Vote
 from annotation.protocol import ProtocolError
 from annotation.protocol.rewriting import with_key
-from annotation.queries.estimate import estimate
+from annotation.queries.crowd.estimate import estimate
 from annotation.services import invitations
 from annotation.services.archiving import archive
-from annotation.services.exclusion import start_exclusion
+from annotation.services.crowd.exclusion import start_exclusion
+from annotation.services.crowd.limits import set_limits
+from annotation.services.crowd.paying import make_payout
 from annotation.services.leases import NoWork, skip, take_next
-from annotation.services.limits import set_limits
-from annotation.services.paying import make_payout
 from annotation.services.projects import edit_protocol
 from annotation.services.routing import redo, withdraw
 from annotation.services.voting import submit

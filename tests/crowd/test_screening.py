@@ -2,7 +2,7 @@ import pytest
 
 from annotation.access import COMMAND
 from annotation.models import Lease, Round
-from annotation.services.exclusion import start_reinstatement
+from annotation.services.crowd.exclusion import start_reinstatement
 from annotation.services.leases import skip
 from annotation.services.voting import submit
 from tests.crowd.hiring import Crowd, known_items, post, result, truth, wrong

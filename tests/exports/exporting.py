@@ -8,7 +8,7 @@ from annotation.access import COMMAND
 from annotation.formats.exporting import ExportOptions
 from annotation.queries.exports import find_export, open_export
 from annotation.queries.releases import find_release
-from annotation.services.exporting import start_export
+from annotation.services.releases.exporting import start_export
 from annotation.services.running import run_to_end
 from tests.studies import Study, json_lines, picture, with_tasks
 

@@ -13,8 +13,8 @@ from annotation.formats import exporting
 from annotation.queries.files import stored_name
 from annotation.queries.releases import find_release
 from annotation.queries.verifying import verify_project
-from annotation.services import exporting as service
-from annotation.services.retracting import retract
+from annotation.services.releases import exporting as service
+from annotation.services.releases.retracting import retract
 from annotation.services.rulings import rule
 from annotation.services.running import run_to_end
 from tests.exports.exporting import export_zip, rows_of

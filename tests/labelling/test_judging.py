@@ -14,10 +14,10 @@ from annotation.models import Job, Judgement, Lease, ModelRun, SampledAnswer
 from annotation.queries.releases import find_release
 from annotation.queries.submissions import tables_of
 from annotation.services.archiving import delete_project
-from annotation.services.exclusion import start_exclusion
+from annotation.services.crowd.exclusion import start_exclusion
 from annotation.services.judging.grading import give_grade, take_answer
 from annotation.services.judging.starting import Grading, start_judging
-from annotation.services.retracting import retract
+from annotation.services.releases.retracting import retract
 from annotation.services.routing import send, withdraw
 from annotation.services.running import run_to_end
 from annotation.services.scoring.submitting import start_scoring

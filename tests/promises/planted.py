@@ -8,11 +8,11 @@ from annotation.formats.exporting import ExportOptions
 from annotation.models import Item, Secret
 from annotation.queries.releases import find_release
 from annotation.services import accounts, flags, invitations, rulings
-from annotation.services.exporting import start_export
+from annotation.services.crowd.paying import make_payout
 from annotation.services.judging.grading import take_answer
 from annotation.services.judging.starting import Grading, start_judging
 from annotation.services.labelling.endpoints import set_endpoint
-from annotation.services.paying import make_payout
+from annotation.services.releases.exporting import start_export
 from annotation.services.running import run_to_end
 from annotation.services.scoring.submitting import start_scoring
 from tests.labelling.running import start

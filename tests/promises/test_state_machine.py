@@ -20,22 +20,10 @@ from annotation.queries.projects import find_project
 from annotation.queries.releases import files_of
 from annotation.queries.verifying import verify_project
 from annotation.queries.worksheet import worksheet
-from annotation.services import (
-    anonymising,
-    archiving,
-    consenting,
-    copying,
-    exclusion,
-    leases,
-    members,
-    paying,
-    projects,
-    retracting,
-    routing,
-    rulings,
-    voting,
-)
+from annotation.services import archiving, copying, leases, members, projects, routing, rulings, voting
+from annotation.services.crowd import anonymising, consenting, exclusion, paying
 from annotation.services.labelling.panels import start_panel
+from annotation.services.releases import retracting
 from annotation.services.running import run_to_end
 from tests.promises import checks
 from tests.studies import Study, find_figure, protocol

@@ -9,7 +9,7 @@ from annotation.access import COMMAND
 from annotation.errors import Conflict, Refusal
 from annotation.models import Job, Leaderboard, Submission
 from annotation.scoring.printing import as_latex
-from annotation.services.retracting import retract
+from annotation.services.releases.retracting import retract
 from annotation.services.running import run_to_end
 from tests.scoring.benchmarks import LABEL_SET, OPEN, Benchmark, value
 from tests.studies import with_tasks

@@ -6,7 +6,7 @@ from annotation.models import Item, Role
 from annotation.queries.projects import real_items
 from annotation.services.jobs import request_report
 from annotation.services.projects import create_project
-from annotation.services.releases import start_release
+from annotation.services.releases.starting import start_release
 from annotation.services.rulings import rule
 from annotation.services.running import run_to_end
 

@@ -8,10 +8,10 @@ from django.views.decorators.http import require_http_methods
 from annotation.access import Action, require_voter
 from annotation.models import Member, Project, Role
 from annotation.protocol.hiring import COMPLETED, DECLINED
-from annotation.queries.consent import lacks_consent
-from annotation.queries.endings import Farewell, farewell, own_farewell
-from annotation.services.consenting import agree, decline
-from annotation.services.endings import is_kept_waiting, stop_waiting
+from annotation.queries.crowd.consent import lacks_consent
+from annotation.queries.crowd.endings import Farewell, farewell, own_farewell
+from annotation.services.crowd.consenting import agree, decline
+from annotation.services.crowd.endings import is_kept_waiting, stop_waiting
 from annotation.web.language import choose_language, speak
 from annotation.web.pages import Visit, explaining, project_page
 

@@ -8,11 +8,11 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotation.access import Action
 from annotation.models import Job, Member
-from annotation.queries.conduct import conduct_of, events_of
+from annotation.queries.crowd.conduct import conduct_of, events_of
 from annotation.queries.jobs import jobs_of
 from annotation.queries.members import find_member
-from annotation.services.anonymising import anonymise
-from annotation.services.exclusion import start_exclusion, start_preview, start_reinstatement
+from annotation.services.crowd.anonymising import anonymise
+from annotation.services.crowd.exclusion import start_exclusion, start_preview, start_reinstatement
 from annotation.web.crowd.log import entries
 from annotation.web.jobs import follow
 from annotation.web.pages import Visit, explaining, project_page

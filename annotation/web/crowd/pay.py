@@ -11,9 +11,9 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotation.access import Action
 from annotation.models import Payout
-from annotation.queries.pay import ZERO, PayLine, better_offer, pay_sheet, payout_file, payouts_of
-from annotation.queries.spending import CENT
-from annotation.services.paying import make_payout
+from annotation.queries.crowd.pay import ZERO, PayLine, better_offer, pay_sheet, payout_file, payouts_of
+from annotation.queries.crowd.spending import CENT
+from annotation.services.crowd.paying import make_payout
 from annotation.web.downloads import csv_download
 from annotation.web.pages import Visit, explaining, project_page
 

@@ -13,13 +13,13 @@ from annotation.access import Action, Actor
 from annotation.errors import BadInput, Conflict
 from annotation.models import Job, Project
 from annotation.protocol.hiring import Limits
-from annotation.queries.conduct import events_of
-from annotation.queries.estimate import estimate
+from annotation.queries.crowd.conduct import events_of
+from annotation.queries.crowd.estimate import estimate
 from annotation.queries.jobs import jobs_of
 from annotation.queries.progress import progress
 from annotation.services.archiving import archive, delete_project, unarchive
 from annotation.services.copying import start_copy
-from annotation.services.limits import set_limits
+from annotation.services.crowd.limits import set_limits
 from annotation.services.projects import pause, resume
 from annotation.web.crowd.log import entries
 from annotation.web.jobs import follow

@@ -12,8 +12,8 @@ from annotation.models import Item, Project, Role, Round, TaskRow
 from annotation.protocol import Task
 from annotation.protocol.hiring import Pay
 from annotation.protocol.stages import CROWD
+from annotation.queries.crowd.spending import commitments, cost
 from annotation.queries.projects import task_rows
-from annotation.queries.spending import commitments, cost
 
 
 @dataclass(frozen=True)

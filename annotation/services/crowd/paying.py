@@ -6,13 +6,13 @@ from annotation.access import Action, Actor, require
 from annotation.errors import BadInput, Conflict
 from annotation.models import Payout, PayoutLine, Project
 from annotation.protocol.values import listing, quote
-from annotation.queries.pay import pay_sheet
+from annotation.queries.crowd.pay import pay_sheet
 from annotation.services.audit import record
 from annotation.services.locks import lock_even_if_archived
 
 
 def make_payout(actor: Actor, project: Project, kind: str) -> Payout:
-    """A file of all that no earlier file of this kind holds. `queries.pay.payout_file` reads it, as often as needed."""
+    """A file of all that no earlier file of this kind holds. `payout_file` reads it, as often as needed."""
     require(actor, Action.MANAGE, project)
     if kind not in Payout.Kind.values:
         raise BadInput(f"{quote(kind)} is not a kind of payment file ({listing(Payout.Kind.values)}).")

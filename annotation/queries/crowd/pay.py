@@ -16,8 +16,8 @@ from annotation.protocol import load
 from annotation.protocol.hiring import Pay
 from annotation.protocol.stages import CROWD
 from annotation.queries.chunks import snapshot
-from annotation.queries.endings import earns_base
-from annotation.queries.spending import CENT, to_cents
+from annotation.queries.crowd.endings import earns_base
+from annotation.queries.crowd.spending import CENT, to_cents
 
 ZERO = Decimal("0.00")
 _PAID_STAGES = (CROWD, Item.Kind.CHECK, Item.Kind.QUALIFICATION)

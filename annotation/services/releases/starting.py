@@ -1,4 +1,4 @@
-"""Asking for a release. `freezing` makes it, and `rehearsing` tries it."""
+"""Asking for a release, or for a rehearsal of one."""
 
 from annotation.access import Action, Actor, require
 from annotation.errors import BadInput

@@ -8,8 +8,8 @@ from annotation.errors import Conflict
 from annotation.models import Consent, Member, Project
 from annotation.protocol import load
 from annotation.protocol.hiring import DECLINED, STOPPED
-from annotation.queries.consent import consent_digest, lacks_consent
-from annotation.services.endings import end
+from annotation.queries.crowd.consent import consent_digest, lacks_consent
+from annotation.services.crowd.endings import end
 from annotation.services.locks import check_not_archived, lock_member
 from annotation.services.seats import give_up
 

@@ -10,9 +10,9 @@ from annotation.protocol.gold import DECIDED, choose_gold, decide_round
 from annotation.protocol.records import ItemRecord
 from annotation.protocol.stages import CROWD
 from annotation.queries.chunks import snapshot
+from annotation.queries.crowd.spending import cost
+from annotation.queries.crowd.voided import without
 from annotation.queries.ratings import all_records
-from annotation.queries.spending import cost
-from annotation.queries.voided import without
 from annotation.report.kappas import compare_kappas
 from annotation.services.jobs import Run
 

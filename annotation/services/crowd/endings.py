@@ -6,7 +6,7 @@ from annotation.access import Actor, require_voter
 from annotation.errors import Conflict
 from annotation.models import Member, Project, Role
 from annotation.protocol.hiring import COMPLETED, FAILED, NO_WORK, STOPPED
-from annotation.services.gates import batch_is_done
+from annotation.services.crowd.gates import batch_is_done
 from annotation.services.locks import lock_member
 from annotation.services.seats import give_up
 

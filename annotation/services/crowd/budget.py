@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from annotation.models import Lease, Member, Project, Role
-from annotation.queries.spending import commitments
+from annotation.queries.crowd.spending import commitments
 
 
 def reserve(member: Member, project: Project) -> bool:

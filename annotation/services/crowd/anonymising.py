@@ -7,7 +7,7 @@ from annotation.access import Action, Actor, require
 from annotation.errors import Conflict
 from annotation.models import Lease, Member, Payout, Project, Ruling, User
 from annotation.models.fields import random_id
-from annotation.queries.pay import pay_sheet
+from annotation.queries.crowd.pay import pay_sheet
 from annotation.services.audit import record
 from annotation.services.locks import lock_even_if_archived, lock_member
 from annotation.services.seats import give_up

@@ -7,7 +7,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotation.access import Action, Actor, require
 from annotation.models import Consent, Event, Item, Member, Project, Vote
-from annotation.queries.pay import PayLine, pay_sheet
+from annotation.queries.crowd.pay import PayLine, pay_sheet
 from annotation.queries.reports import latest_report
 from annotation.report.names import WORKER_FLAGS
 

@@ -2,8 +2,8 @@
 
 from annotation.models import Item, Lease, Member, Project, Role
 from annotation.protocol.hiring import COMPLETED
-from annotation.queries.consent import lacks_consent
-from annotation.services.budget import reserve
+from annotation.queries.crowd.consent import lacks_consent
+from annotation.services.crowd.budget import reserve
 
 LIMIT_REACHED = "limit_reached"
 

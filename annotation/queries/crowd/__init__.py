@@ -1,0 +1,1 @@
+"""A paid crowd: consent, conduct, endings and money."""
