@@ -89,9 +89,12 @@ class Task:
         return self._answers(answers, whole, lambda question, answer: question.clean(answer, fields))
 
     def parse_answers(self, cells: Mapping[str, Any], fields: Fields, *, whole: bool = True) -> dict[str, Answer]:
-        """As `clean_answers`, for values from a file. `label` stands for the only question."""
-        if "label" in cells and "label" not in self.question and len(self.required) == 1:
-            cells = {self.required[0].id if key == "label" else key: cell for key, cell in cells.items()}
+        """As `clean_answers`, for values from a file. `label` stands for the only question, if that has no column."""
+        if "label" in cells and "label" not in self.question:
+            if any(question.id in cells for question in self.required):
+                cells = {key: cell for key, cell in cells.items() if key != "label"}
+            elif len(self.required) == 1:
+                cells = {self.required[0].id if key == "label" else key: cell for key, cell in cells.items()}
         return self._answers(cells, whole, lambda question, cell: question.parse(cell, fields))
 
     def _answers(self, given: Any, whole: bool, read: Callable[[Question, Any], Answer]) -> dict[str, Answer]:

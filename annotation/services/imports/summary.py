@@ -16,6 +16,7 @@ _DETAILS = {
     "pool": "rows in the pool that was sampled",
     "updated": "updated",
     "unchanged": "already there",
+    "closed": "rounds closed with the votes that they had",
     "repeated": "repeated in the file",
     "unanswered": "rows with no answer",
     "withdrawn": "left out since their item is withdrawn",

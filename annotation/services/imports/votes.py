@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import count
 
 from django.db import connection
 from django.utils import timezone
@@ -19,6 +20,8 @@ from annotation.services.selection import open_rounds
 from annotation.services.settling import settle
 
 Staged = Mapping[str, list[StagedVote]]
+DECISIONS = "Final decisions"
+_HAS_OTHERS = "already has other votes, and a round imported as it is takes no more"
 _COLUMNS = ("item_id", "round_id", "member_id", "seat", "answers", "stage", "protocol_version", "created_at")
 
 
@@ -27,62 +30,91 @@ class VoteStore:
         self.project, self.as_is, self.problems = project, as_is, problems
         self.stage, role = (CROWD, Role.WORKER) if kind == "votes" else (EXPERT, Role.EXPERT)
         imported = project.members.filter(user=None, role=role)
-        known = set(imported.values_list("name", flat=True))
-        for names in chunks(name for name in workers if name not in known):
-            Member.objects.bulk_create(Member(project=project, role=role, name=name) for name in names)
-        self.members = {member.name: member for member in imported.only("name", "status", "project_id")}
+        known = dict(imported.values_list("name", "status"))
+        names = {worker: worker or _name_for_decisions(known) for worker in workers}
+        for chunk in chunks(name for name in dict.fromkeys(names.values()) if name not in known):
+            Member.objects.bulk_create(Member(project=project, role=role, name=name) for name in chunk)
+        members = {member.name: member for member in imported.only("name", "status", "project_id")}
+        self.members = {worker: members[name] for worker, name in names.items()}
         self._stamp = project.version, connection.ops.adapt_datetimefield_value(timezone.now())
 
     def store(self, row: TaskRow, staged: Staged) -> Counter[str]:
         items, counts = _hold(row, staged)
         ids = [item.pk for item in items]
-        origin = Round.Origin.IMPORT if self.stage == EXPERT else Round.Origin.PROTOCOL
-        open_rounds(self.project.protocol, row, self.stage, Item.objects.filter(pk__in=ids), origin)
-        standing = Round.objects.filter(item_id__in=ids, stage=self.stage).exclude(state=Round.State.CANCELLED)
-        rounds = {round_.item_id: round_ for round_ in standing.select_for_update(no_key=True)}
         earlier: dict[int, list[Vote]] = defaultdict(list)
         for stored in Vote.objects.filter(item_id__in=ids, stage=self.stage).exclude(state=Vote.State.SUPERSEDED):
             earlier[stored.item_id].append(stored)
+        new = {item.pk: [vote for vote in staged[item.key] if self._is_new(vote, earlier[item.pk])] for item in items}
+        rounds = self._hold_rounds(row, ids, opening=[pk for pk in ids if new[pk]])
         updates, rows = Updates(Round), []
         for item in items:
-            round_, votes = rounds[item.pk], staged[item.key]
-            new = [vote for vote in votes if self._is_new(vote, earlier[item.pk])]
-            counts.update(added=len(new), unchanged=len(votes) - len(new))
-            for vote, seat in zip(new, self._seats(round_, new, votes, updates), strict=False):
-                rows.append(
-                    (item.pk, round_.pk, self.members[vote.worker].pk, seat, vote.answers, self.stage, *self._stamp)
-                )
+            votes, added = staged[item.key], new[item.pk]
+            counts.update(added=len(added), unchanged=len(votes) - len(added))
+            if added:
+                round_ = rounds[item.pk]
+                for vote, seat in zip(added, self._seats(round_, added, votes, updates), strict=False):
+                    member = self.members[vote.worker]
+                    rows.append((item.pk, round_.pk, member.pk, seat, vote.answers, self.stage, *self._stamp))
+            elif self.as_is and item.pk in rounds and self._close(rounds[item.pk], votes, earlier[item.pk], updates):
+                counts["closed"] += 1
         updates.write()
         insert_rows(Vote, _COLUMNS, rows)
         settle(self.project, ids)
         return counts
 
+    def _hold_rounds(self, row: TaskRow, ids: list[int], opening: list[int]) -> dict[int, Round]:
+        origin = Round.Origin.IMPORT if self.stage == EXPERT else Round.Origin.PROTOCOL
+        open_rounds(self.project.protocol, row, self.stage, Item.objects.filter(pk__in=opening), origin)
+        standing = Round.objects.filter(item_id__in=ids, stage=self.stage).exclude(state=Round.State.CANCELLED)
+        rounds = {round_.item_id: round_ for round_ in standing.select_for_update(no_key=True)}
+        # Taking a seat over holds only its old lease. Wait for that to end, or the new lease would go unseen.
+        leases = Lease.objects.filter(round__in=[r.pk for r in rounds.values() if r.taken], seat__isnull=False)
+        list(leases.select_for_update(no_key=True).values_list("id"))
+        return rounds
+
     def _is_new(self, vote: StagedVote, earlier: list[Vote]) -> bool:
         member = self.members[vote.worker]
-        own = next((other for other in earlier if other.member_id == member.pk), None)
-        who = quote(vote.worker) if vote.worker else "the experts' decision"
+        # A person answers an item once, but the experts can decide a redone item afresh.
+        own = next(
+            (v for v in earlier if v.member_id == member.pk and (vote.worker or v.state != Vote.State.REDONE)), None
+        )
         if own and own.answers != json.loads(vote.answers):
-            self.problems.add(vote.place, f"{who} already has another answer for the item {quote(vote.key)}")
+            item, advice = f"the item {quote(vote.key)}", "Make a ruling, or exclude the member that holds the old file"
+            self.problems.add(
+                vote.place,
+                f"{quote(vote.worker)} already has another answer for {item}"
+                if vote.worker
+                else f"{item} already has another final decision. {advice}",
+            )
         elif not own and member.status == Member.Status.EXCLUDED:
-            self.problems.add(vote.place, f"{who} has been excluded from this project")
+            self.problems.add(vote.place, f"{quote(vote.worker)} has been excluded from this project")
         return own is None
+
+    def _close(self, round_: Round, votes: list[StagedVote], earlier: list[Vote], updates: Updates) -> bool:
+        """Take as it is a round whose votes came with an earlier import. Returns whether that closed it."""
+        live = [vote for vote in earlier if vote.state == Vote.State.LIVE and vote.round_id == round_.pk]
+        if {vote.member_id for vote in live} - {self.members[vote.worker].pk for vote in votes}:
+            self.problems.add(votes[-1].place, f"the item {quote(votes[0].key)} {_HAS_OTHERS}")
+            return False
+        if round_.as_is or not live:
+            return False
+        for seat, vote in enumerate(sorted(live, key=lambda vote: vote.seat or 0), 1):
+            if vote.seat != seat:
+                Vote.objects.filter(pk=vote.pk).update(seat=seat)
+        _resize(round_, len(live), updates)
+        return round_.state == Round.State.COLLECTING
 
     def _seats(self, round_: Round, new: list[StagedVote], votes: list[StagedVote], updates: Updates) -> list[int]:
         """Make room for the new votes, and return their seats. With a problem there are none."""
-        if not new:
-            return []
         place, item = new[-1].place, f"the item {quote(new[0].key)}"
         final = any(not vote.worker for vote in votes)
         if final and len(votes) > 1:
             self.problems.add(place, f"{item} has both a final decision, with no worker, and single experts' votes")
         elif (self.as_is or final or round_.as_is) and round_.cast:
-            self.problems.add(place, f"{item} already has other votes, and a round imported as it is takes no more")
+            self.problems.add(place, f"{item} {_HAS_OTHERS}")
         elif self.as_is or final:
-            if round_.taken:
-                evict(round_.leases.all())
-            count = len(new)
-            updates.add(round_.pk, seats=count, offered=count, taken=count, as_is=True, origin=Round.Origin.IMPORT)
-            return list(range(1, count + 1))
+            _resize(round_, len(new), updates)
+            return list(range(1, len(new) + 1))
         elif round_.cast + len(new) > round_.seats:
             total, advice = round_.cast + len(new), 'Raise "votes" in the protocol, or import the file with "as_is"'
             self.problems.add(place, f"{item} would have {total} votes, and has {round_.seats} seats. {advice}")
@@ -95,13 +127,25 @@ class VoteStore:
         return []
 
 
-def _free_seats(round_: Round, count: int) -> list[int]:
+def _name_for_decisions(statuses: Mapping[str, str]) -> str:
+    """The member who holds the files with no worker. Once they are excluded, another holds the corrected file."""
+    names = (DECISIONS if number == 1 else f"{DECISIONS} {number}" for number in count(1))
+    return next(name for name in names if statuses.get(name) != Member.Status.EXCLUDED)
+
+
+def _resize(round_: Round, votes: int, updates: Updates) -> None:
+    if round_.taken:
+        evict(round_.leases.all())
+    updates.add(round_.pk, seats=votes, offered=votes, taken=votes, as_is=True, origin=Round.Origin.IMPORT)
+
+
+def _free_seats(round_: Round, needed: int) -> list[int]:
     """Seats that were given up, then new ones, and only then those that somebody is holding."""
     leases = list(round_.leases.filter(seat__isnull=False).order_by("free_at")) if round_.taken else []
     now = timezone.now()
     lapsed = [lease.seat for lease in leases if lease.free_at and lease.free_at <= now]
     held = [lease.seat for lease in leases if lease.seat not in lapsed]
-    seats = [seat for seat in (*lapsed, *range(round_.taken + 1, round_.seats + 1), *held) if seat][:count]
+    seats = [seat for seat in (*lapsed, *range(round_.taken + 1, round_.seats + 1), *held) if seat][:needed]
     if leases:
         evict(Lease.objects.filter(round=round_, seat__in=seats))
     return seats
