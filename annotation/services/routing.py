@@ -8,7 +8,7 @@ from django.db import transaction
 from annotation.access import Action, Actor, require
 from annotation.errors import BadInput, Conflict
 from annotation.models import Item, Lease, Member, Project, Role, Round, Ruling, Vote
-from annotation.protocol.gold import suggest
+from annotation.protocol.gold import DISPUTED, decide_round, suggest
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW, STAGES
 from annotation.protocol.values import Fields, check_texts, listing, quote
 from annotation.queries.chunks import chunks
@@ -16,7 +16,7 @@ from annotation.queries.projects import find_items
 from annotation.queries.ratings import records
 from annotation.services.audit import record
 from annotation.services.locks import lock_items, lock_project
-from annotation.services.seats import cancel, reset_marks
+from annotation.services.seats import cancel, reset_marks, review_leases
 from annotation.services.selection import open_rounds, select
 from annotation.services.settling import settle
 from annotation.services.texts import typed
@@ -91,15 +91,16 @@ def redo(
                 _correct(project, item, corrections[item.key])
         for chunk in chunks(item.pk for item in items):
             rounds = Round.objects.filter(item_id__in=chunk).exclude(state=Round.State.CANCELLED)
-            by_experts = list(rounds.filter(stage=EXPERT).values_list("item_id", flat=True))
+            origins = dict(rounds.filter(stage=EXPERT).values_list("item_id", "origin"))
             cancel(rounds.values_list("id", flat=True))
             # An excluded member's votes go too, or reinstating them would bring back answers to the old content.
             votes = Vote.objects.filter(item_id__in=chunk, state__in=(Vote.State.LIVE, Vote.State.EXCLUDED))
             votes.update(state=Vote.State.REDONE, void_reason=reason)
             Ruling.objects.filter(item_id__in=chunk).update(void=True)
-            open_rounds(
-                project.protocol, items[0].task, EXPERT, Item.objects.filter(pk__in=by_experts), Round.Origin.HAND
-            )
+            # The sample's own rounds come back with `select`, and can still drop out of it.
+            for origin in (Round.Origin.HAND, Round.Origin.IMPORT):
+                again = Item.objects.filter(pk__in=[pk for pk, was in origins.items() if was == origin])
+                open_rounds(project.protocol, items[0].task, EXPERT, again, origin)
         select(project, [items[0].task.name])
         _finish(actor, project, items, "items_redone", reason=reason, corrected=sorted(corrections or ()))
     return len(items)
@@ -131,7 +132,13 @@ def _check_reviewable(project: Project, items: list[Item]) -> None:
         task = project.protocol.task[item.task]
         if EXPERT in item.rounds:
             raise Conflict(f"The item {quote(item.id)} has an expert round, which ranks above a review.")
-        if suggest(task, item) is None and (task.review.of != CROWD or CROWD not in item.rounds):
+        crowd = item.rounds.get(CROWD) if task.review.of == CROWD else None
+        if crowd and REVIEW not in item.rounds and decide_round(task, crowd, item.fields).state == DISPUTED:
+            raise Conflict(
+                f"The item {quote(item.id)} is disputed, so there is no label to review. "
+                "Make a ruling, or send it to the experts."
+            )
+        if crowd is None and suggest(task, item) is None:
             raise Conflict(f"The item {quote(item.id)} has no label from {quote(task.review.of)} to review.")
 
 
@@ -140,7 +147,8 @@ def _check_experts_left(project: Project, items: list[Item]) -> None:
     active = project.members.filter(role=Role.EXPERT, status=Member.Status.ACTIVE, removed=False, user__isnull=False)
     experts = [member for member in active if not member.tasks or task.name in member.tasks]
     bars = Lease.objects.filter(item__in=items, member__in=experts).exclude(state=Lease.State.LOST)
-    barred = Counter(bars.values_list("item_id", flat=True))
+    reviews = review_leases([item.pk for item in items]).filter(member__in=experts)
+    barred = Counter(pk for pk, _ in {*bars.values_list("item", "member"), *reviews.values_list("item", "member")})
     sent = Round.objects.filter(item__in=items, stage=EXPERT).exclude(state=Round.State.CANCELLED)
     for pk in sent.values_list("item_id", flat=True):
         del barred[pk]

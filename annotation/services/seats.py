@@ -7,18 +7,19 @@ A member's mark remembers where they last found work in a queue, so that a searc
 is only a hint: before anyone hears that there is no work, the queue is searched from its start.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models import Case, Exists, F, OuterRef, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
 from annotation.models import Lease, Member, Round, TaskRow
 from annotation.models.sql import Statement
-from annotation.protocol.stages import CROWD
+from annotation.protocol.stages import CROWD, REVIEW
 from annotation.queries.chunks import chunks
+from annotation.services.locks import lock_items
 
 _START, _END = -(2**63), 2**63 - 1
 # A seat freed by a transaction that has not committed yet carries a time a little in the past.
@@ -27,13 +28,16 @@ _SLACK_SECONDS = 5
 # A scalar subquery probes one index entry per row. NOT EXISTS would read the member's whole history.
 _UNSEEN = """(SELECT 1 FROM annotation_lease bar
     WHERE bar.item_id = r.item_id AND bar.member_id = %s AND NOT (bar.state = 'lost') LIMIT 1) IS NULL"""
+# A review that had begun waits for the experts: its suggestion would tell them the answer.
+_OPEN_TO = f"""{_UNSEEN} AND (r.stage <> 'review' OR (SELECT 1 FROM annotation_round blind
+    WHERE blind.item_id = r.item_id AND blind.stage = 'expert' AND blind.state = 'collecting' LIMIT 1) IS NULL)"""
 # A round that has closed offers no more than it has handed out, so its state need not be asked.
 _FRESH = f"""FROM annotation_round r
     WHERE r.task_id = %s AND r.stage = %s AND r.taken < r.offered AND r.position >= %s AND r.position <= %s
-    AND {_UNSEEN} ORDER BY r.position LIMIT 1"""
+    AND {_OPEN_TO} ORDER BY r.position LIMIT 1"""
 _GIVEN_UP = f"""FROM annotation_lease l
     WHERE l.task_id = %s AND l.stage = %s AND l.free_at IS NOT NULL AND l.free_at >= %s AND l.free_at <= %s
-    AND (SELECT {_UNSEEN} FROM annotation_round r WHERE r.id = l.round_id AND r.state = 'collecting'
+    AND (SELECT {_OPEN_TO} FROM annotation_round r WHERE r.id = l.round_id AND r.state = 'collecting'
         AND r.position <= %s)
     ORDER BY l.free_at LIMIT 1"""
 _FIRST_FRESH = Statement(f"SELECT r.position {_FRESH}")
@@ -144,6 +148,25 @@ def vacate(seats: Iterable[tuple[Round, int]]) -> None:
 def give_up(member: Member) -> None:
     """Free the seat that the member holds, if any, without barring them from its item."""
     member.leases.filter(state=Lease.State.OPEN).update(state=Lease.State.LOST, free_at=timezone.now())
+
+
+def review_leases(item_ids: Sequence[int]) -> QuerySet[Lease]:
+    """Each showed its member a suggestion, however it ended."""
+    return Lease.objects.filter(round__item_id__in=item_ids, stage=REVIEW, member__isnull=False)
+
+
+def bar_reviewers(item_ids: Iterable[int]) -> None:
+    """Call when these items go to the experts. Whoever was shown a suggestion can no longer vote blind."""
+    for chunk in chunks(item_ids):
+        if not review_leases(chunk).exists():
+            continue
+        lock_items(chunk)
+        leases = review_leases(chunk)
+        leases.filter(state=Lease.State.OPEN).update(state=Lease.State.SHOWN, free_at=timezone.now())
+        bars = Lease.objects.filter(item=OuterRef("item_id"), member=OuterRef("member_id"))
+        lost = leases.filter(~Exists(bars.exclude(state=Lease.State.LOST)))
+        once = {(item, member): pk for pk, item, member in lost.values_list("id", "item_id", "member_id")}
+        Lease.objects.filter(pk__in=once.values()).update(state=Lease.State.SHOWN)
 
 
 def cancel(round_ids: Iterable[int]) -> None:

@@ -16,7 +16,7 @@ from annotation.queries.projects import real_items, task_rows
 from annotation.services.bulk import Updates, insert_selected
 from annotation.services.locks import lock_items
 from annotation.services.pilot import place_horizons
-from annotation.services.seats import cancel, reset_marks
+from annotation.services.seats import bar_reviewers, cancel, reset_marks
 from annotation.services.settling import settle
 
 
@@ -60,6 +60,8 @@ def open_rounds(
         "id", "task_id", "position", Value(stage), Value(str(origin)), Value(seats), Value(offered)
     )
     insert_selected(Round, ("item_id", "task_id", "position", "stage", "origin", "seats", "offered"), rows)
+    if stage == EXPERT:
+        bar_reviewers(sorted(ids))
     return ids
 
 
