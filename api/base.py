@@ -38,6 +38,9 @@ class Body(Shape):
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := [key for key in data if key not in self.fields]):
             raise BadInput(f"{quote(unknown[0])} is not a key of this request ({listing(self.fields, 20)}).")
+        if type(data) is dict:
+            # Many clients write an option that was left out as null.
+            data = {key: value for key, value in data.items() if value is not None or self.fields[key].required}
         return super().to_internal_value(data)
 
 

@@ -1,8 +1,11 @@
 """Imports."""
 
+from typing import Any
+
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.fields import empty
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,11 +17,18 @@ from api.base import Body, P, Resource, text
 from api.jobs import JobShape, accepted
 
 
+class JSONPart(serializers.JSONField):
+    """JSON in a form. Like any other field there, it is left out when it is empty."""
+
+    def get_value(self, dictionary: Any) -> Any:
+        return empty if dictionary.get(self.field_name) == "" else super().get_value(dictionary)
+
+
 class FileBody(Body):
     """A file, with what settles any doubt about how to read it."""
 
     file = serializers.FileField(allow_empty_file=True)
-    columns = serializers.JSONField(required=False, help_text="JSON from our names to the file's")
+    columns = JSONPart(required=False, help_text="JSON from our names to the file's")
     encoding = text(required=False)
     separator = text(required=False)
     sheet = text(required=False)
