@@ -9,7 +9,7 @@ from annotation.errors import BadInput, Conflict, Forbidden, Refusal
 from annotation.models import Item, Round
 from annotation.queries.items import visible_items
 from annotation.queries.verifying import round_problems
-from annotation.services.exclusion import start_exclusion, start_reinstatement
+from annotation.services.crowd.exclusion import start_exclusion, start_reinstatement
 from annotation.services.leases import skip
 from annotation.services.routing import redo, send, withdraw
 from annotation.services.rulings import rule, show_case
