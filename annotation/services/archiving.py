@@ -1,10 +1,9 @@
 """Putting a project away, and deleting it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.models import ForeignKey, Model, QuerySet
 
@@ -14,9 +13,9 @@ from annotation.models import Job, Project, Total, User
 from annotation.models.fields import random_id
 from annotation.protocol.values import quote
 from annotation.queries.chunks import chunks
-from annotation.queries.files import stored_name
 from annotation.services.audit import record
 from annotation.services.locks import lock_even_if_archived
+from annotation.services.storage import delete_folder
 
 _MANY_ITEMS = 200
 
@@ -70,7 +69,7 @@ def delete_project(actor: Actor, project: Project, confirm: str) -> None:
             # Someone who only ever came by this project's link has no way in any more, and needs no name.
             gone = User.objects.filter(pk__in=chunk, is_admin=False, password__startswith="!")
             gone.filter(memberships=None, secrets=None).update(name="")
-    delete_folder(stored_name(project).rstrip("/"))
+    delete_folder(project)
 
 
 def _delete(rows: QuerySet[Any]) -> None:
@@ -103,13 +102,3 @@ def _indexed(keys: list[tuple[type[Model], str]]) -> Iterator[None]:
         finally:
             for name in names:
                 cursor.execute(f"DROP INDEX {beside} IF EXISTS {name}")
-
-
-def delete_folder(name: str) -> None:
-    with suppress(FileNotFoundError):
-        folders, files = default_storage.listdir(name)
-        for file in files:
-            default_storage.delete(f"{name}/{file}")
-        for folder in folders:
-            delete_folder(f"{name}/{folder}")
-        default_storage.delete(name)

@@ -13,9 +13,8 @@ from annotation.protocol.placing import Placing, place
 from annotation.protocol.rewriting import with_key
 from annotation.protocol.values import quote
 from annotation.queries.chunks import chunks
-from annotation.queries.files import open_stored, stored_name
+from annotation.queries.files import stored_name, stored_names
 from annotation.queries.projects import task_rows
-from annotation.services.archiving import delete_folder
 from annotation.services.audit import record
 from annotation.services.bulk import refresh_statistics
 from annotation.services.jobs import Run, start_job
@@ -23,7 +22,10 @@ from annotation.services.locks import lock_even_if_archived
 from annotation.services.projects import create_project
 from annotation.services.selection import select
 from annotation.services.settling import settle
+from annotation.services.storage import delete_folder
 from annotation.services.texts import NAME, typed
+
+_OF_A_LABEL = ("source", "answers", "details", "contested")
 
 
 def start_copy(actor: Actor, project: Project, slug: str) -> Job:
@@ -66,17 +68,13 @@ def copy(run: Run) -> None:
             run.finish({"slug": new.slug, "items": count})
     finally:
         if not run.finished:
-            delete_folder(stored_name(place_for_files).rstrip("/"))
+            delete_folder(place_for_files)
 
 
 def _copy_images(old: Project, new: Project) -> None:
-    try:
-        names = default_storage.listdir(stored_name(old, "images"))[1]
-    except FileNotFoundError:
-        return
-    for name in names:
-        with open_stored(old, f"images/{name}") as image:
-            default_storage.save(stored_name(new, f"images/{name}"), File(image))
+    for name in stored_names(stored_name(old, "images")):
+        with default_storage.open(name) as image:
+            default_storage.save(stored_name(new, name.removeprefix(stored_name(old))), File(image))
 
 
 def _copy_items(new: Project, row: TaskRow, ids: list[int]) -> list[int]:
@@ -91,7 +89,7 @@ def _copy_items(new: Project, row: TaskRow, ids: list[int]) -> list[int]:
         copies[item.pk] = Item(task=row, status=status, **kept, **placing._asdict())
     Item.objects.bulk_create(copies.values())
     labels = ModelLabel.objects.bulk_create(
-        ModelLabel(item=copies[label.item_id], source=label.source, answers=label.answers, details=label.details)
-        for label in ModelLabel.objects.filter(item_id__in=ids)
+        ModelLabel(item=copies[label.pop("item")], **label)
+        for label in ModelLabel.objects.filter(item_id__in=ids).values("item", *_OF_A_LABEL)
     )
     return sorted({label.item_id for label in labels})

@@ -1,7 +1,7 @@
 """Names, notes and reasons that people type."""
 
 from annotation.errors import BadInput
-from annotation.protocol.values import check_storable
+from annotation.protocol.values import LANGUAGES, check_storable, listing, quote
 
 NAME, NOTE = 150, 5000
 
@@ -10,3 +10,16 @@ def typed(text: str, what: str, limit: int = NOTE) -> str:
     if len(text) > limit:
         raise BadInput(f"The {what} is longer than {limit:,} characters.")
     return check_storable(text, f"The {what}")
+
+
+def one_line(name: str, what: str) -> str:
+    name = typed(name, what, NAME).strip()
+    if not name or len(name.splitlines()) > 1 or any(character < " " for character in name):
+        raise BadInput(f"The {what} must be some text on one line.")
+    return name
+
+
+def check_language(language: str) -> None:
+    """One of a protocol's wordings."""
+    if language not in LANGUAGES:
+        raise BadInput(f"{quote(language)} is not a language ({listing(LANGUAGES)}).")

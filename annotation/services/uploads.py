@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from annotation.errors import BadInput
 from annotation.models.fields import random_id
+from annotation.queries.files import stored_names
 from annotation.services.jobs import Superseded
 
 _FOLDER = "uploads"
@@ -93,6 +94,6 @@ def _printable(name: str, *, exact: bool = False) -> str:
 
 def _sweep() -> None:
     with suppress(FileNotFoundError):
-        for name in default_storage.listdir(_FOLDER)[1]:
-            if default_storage.get_modified_time(f"{_FOLDER}/{name}") < timezone.now() - KEPT_FOR:
-                default_storage.delete(f"{_FOLDER}/{name}")
+        for name in stored_names(_FOLDER):
+            if default_storage.get_modified_time(name) < timezone.now() - KEPT_FOR:
+                default_storage.delete(name)

@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 
 from annotation.access import COMMAND
 from annotation.errors import Conflict
-from annotation.models import Job, Project, Vote
+from annotation.models import Job, ModelLabel, Project, Vote
 from annotation.protocol import load
 from annotation.protocol.rewriting import with_key
 from annotation.queries.files import stored_name
@@ -109,6 +109,7 @@ def row_counts():
 
 def test_a_copy_has_the_items_and_images_and_no_votes_and_outlives_its_source():
     study, rest = used_project(), admin().rest()
+    ModelLabel.objects.update(contested=True)
     assert post(rest, f"{study.api}copy/", slug="Not a slug").status_code == 400
     assert post(rest, f"{study.api}copy/", slug=study.slug).status_code == 409
     job = Job.objects.get(uid=post(rest, f"{study.api}copy/", slug="second").json()["id"])
@@ -120,6 +121,7 @@ def test_a_copy_has_the_items_and_images_and_no_votes_and_outlives_its_source():
     item = rest.get("/api/v1/projects/second/item/?id=i0").json()
     assert (item["content"]["text"], len(item["models"]), item["rulings"]) == ("007", 1, [])
     assert rest.get(item["content"]["photo"][0]).status_code == 200
+    assert ModelLabel.objects.get(item__task__project=copy).contested
     assert verify_project(COMMAND, copy) == []
 
 

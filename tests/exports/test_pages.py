@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from annotation.access import COMMAND
 from annotation.errors import Refusal
 from annotation.formats import exporting
-from annotation.queries.files import stored_name
+from annotation.queries.files import stored_name, stored_names
 from annotation.queries.releases import find_release
 from annotation.queries.verifying import verify_project
 from annotation.services.releases import exporting as service
@@ -45,8 +45,7 @@ def body(response):
 
 
 def stored(study, folder):
-    folders, files = default_storage.listdir(stored_name(study.project, folder))
-    return [*files, *(name for inner in folders for name in stored(study, f"{folder}/{inner}"))]
+    return list(stored_names(stored_name(study.project, folder)))
 
 
 def test_a_manager_checks_freezes_and_downloads():

@@ -9,7 +9,7 @@ from annotation.errors import BadInput, Conflict
 from annotation.formats.completions.grading import judge_instructions
 from annotation.formats.completions.settings import Address, Calling, check_installed
 from annotation.models import Judging, Submission
-from annotation.protocol.values import LANGUAGES, listing, quote
+from annotation.protocol.values import listing, quote
 from annotation.queries.judging import find_judging, open_questions
 from annotation.queries.releases import files_of
 from annotation.services.audit import record
@@ -17,8 +17,7 @@ from annotation.services.jobs import start_job
 from annotation.services.labelling.runs import identity
 from annotation.services.locks import lock_project
 from annotation.services.running import UNFINISHED
-from annotation.services.scoring.submitting import one_line
-from annotation.services.texts import typed
+from annotation.services.texts import check_language, one_line, typed
 
 HIGHEST_TOP_GRADE, LARGEST_SAMPLE = 9, 5000
 
@@ -95,5 +94,4 @@ def _check(how: Grading) -> None:
         raise BadInput(f"The experts' sample is from 0 to {LARGEST_SAMPLE:,} answers.")
     if how.limit is not None and how.limit < 1:
         raise BadInput('"limit" is a number of answers, at least 1.')
-    if how.language not in LANGUAGES:
-        raise BadInput(f"{quote(how.language)} is not a language ({listing(LANGUAGES)}).")
+    check_language(how.language)

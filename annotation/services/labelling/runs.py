@@ -13,13 +13,13 @@ from annotation.formats.completions.prompts import instructions
 from annotation.formats.completions.settings import MAX_NAME, Address, Calling, check_installed
 from annotation.models import Job, ModelRun, Project
 from annotation.protocol.stages import STAGES
-from annotation.protocol.values import LANGUAGES, listing, quote
+from annotation.protocol.values import listing, quote
 from annotation.queries.labelling import find_run, labels_of
 from annotation.services.audit import record
 from annotation.services.jobs import start_job
 from annotation.services.locks import lock_project
 from annotation.services.running import UNFINISHED
-from annotation.services.texts import typed
+from annotation.services.texts import check_language, typed
 
 IDENTITY = ("model", "persona", "temperature", "seed", "language", "members")
 """The settings that make a labeller what it is. Labels under one name never differ in these unasked."""
@@ -47,8 +47,7 @@ def start_labelling(actor: Actor, project: Project, address: Address, calling: C
     calling.check()
     source = source_name(options.name or calling.model)
     typed(options.persona, "persona")
-    if options.language not in LANGUAGES:
-        raise BadInput(f"{quote(options.language)} is not a language ({listing(LANGUAGES)}).")
+    check_language(options.language)
     if options.limit is not None and not 1 <= options.limit < 2**31:
         raise BadInput('"limit" is a number of items, at least 1.')
     settings = asdict(calling) | asdict(options)

@@ -1,15 +1,12 @@
 """Taking a release back."""
 
-from contextlib import suppress
-
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from annotation.access import Action, Actor, require
 from annotation.errors import BadInput
 from annotation.models import Release
-from annotation.queries.files import stored_name
 from annotation.services.audit import record
+from annotation.services.storage import delete_folder
 from annotation.services.texts import typed
 
 _KEPT = ("format", "slug", "number", "hash", "created_at", "items")
@@ -30,13 +27,4 @@ def retract(actor: Actor, release: Release, reason: str) -> None:
             release.project.rubrics.filter(submission__release=release).delete()
             record(actor, release.project, "release_retracted", number=release.number, reason=reason)
     # Also on a repeat, which thus finishes a removal that was cut short.
-    _remove(stored_name(release.project, release.folder))
-
-
-def _remove(folder: str) -> None:
-    with suppress(FileNotFoundError):
-        folders, files = default_storage.listdir(folder)
-        for name in files:
-            default_storage.delete(f"{folder}/{name}")
-        for name in folders:
-            _remove(f"{folder}/{name}")
+    delete_folder(release.project, release.folder)

@@ -11,7 +11,8 @@ from annotation.protocol.questions import Text
 from annotation.protocol.values import quote
 from annotation.queries.releases import files_of
 from annotation.report.shape import Interval
-from annotation.services.scoring.submitting import JUDGE, one_line, start_rescoring
+from annotation.services.scoring.submitting import JUDGE, start_rescoring
+from annotation.services.texts import one_line
 
 
 def set_judge_scores(

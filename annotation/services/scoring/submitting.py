@@ -15,7 +15,7 @@ from annotation.queries.releases import files_of
 from annotation.queries.submissions import DAY, find_split, sees_gold, submissions_today
 from annotation.services.jobs import start_job
 from annotation.services.locks import check_not_archived, lock_member
-from annotation.services.texts import NAME, typed
+from annotation.services.texts import one_line
 from annotation.services.uploads import File, receive
 
 SUBMIT, JUDGE, UNLIST = "submit", "judge", "unlist"
@@ -74,13 +74,6 @@ def start_rescoring(actor: Actor, submission: Submission, do: str, **params: obj
     files_of(release)
     about = {"release": release.number, "split": submission.split, "submission": submission.uid, "trusted": True}
     return start_job(actor, release.project, "score", do=do, **about, **params)
-
-
-def one_line(name: str, what: str) -> str:
-    name = typed(name, what, NAME).strip()
-    if not name or len(name.splitlines()) > 1 or any(character < " " for character in name):
-        raise BadInput(f"The {what} must be some text on one line.")
-    return name
 
 
 def _check_limit(actor: Actor, project: Project) -> None:
