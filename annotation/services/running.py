@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import Exists, F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -48,6 +48,7 @@ KINDS = {
 UNFINISHED = (Job.State.QUEUED, Job.State.RUNNING)
 DEAD_AFTER = timedelta(seconds=30)
 MAX_ATTEMPTS = 3
+_BEAT_SECONDS = 0.5
 
 
 def run_job(uid: str) -> bool:
@@ -102,6 +103,11 @@ def run_to_end(job: Job, show: Callable[[float], None] = lambda fraction: None) 
 def requeue_dead() -> None:
     """A running job whose heartbeat has stopped lost its worker."""
     dead = Job.objects.filter(state=Job.State.RUNNING, touched_at__lt=timezone.now() - DEAD_AFTER)
+    if connection.vendor == "sqlite" and dead.exists():
+        # No heart can beat while a long import is the one writer. Wait for that to end, and then for a few beats.
+        with transaction.atomic():
+            pass
+        time.sleep(3 * _BEAT_SECONDS)
     for job in dead:
         row = dead.filter(pk=job.pk)
         # The ticker asks for a new report by itself.
@@ -155,7 +161,7 @@ def _heartbeat(run: Run) -> Iterator[None]:
     def beat() -> None:
         run.row().update(progress=run.fraction, touched_at=timezone.now())
 
-    with _every(0.5, beat):
+    with _every(_BEAT_SECONDS, beat):
         yield
 
 
