@@ -11,12 +11,13 @@ from django.utils.translation import get_language
 from annotation.access import Action, require_voter
 from annotation.models import Lease, Project
 from annotation.protocol import Protocol
-from annotation.protocol.values import Answer, pick
+from annotation.protocol.values import Answer
 from annotation.queries.own_work import qualification_leases
 from annotation.queries.worksheet import OwnVote, Worksheet, recent_votes, worksheet
 from annotation.services.crowd.screening import QualificationResult
 from annotation.services.texts import NOTE
 from annotation.web.pages import Visit
+from annotation.web.tags import wording
 
 RENEWALS_PER_LEASE = 3
 
@@ -28,7 +29,7 @@ def render_sheet(protocol: Protocol, sheet: Worksheet, **context: Any) -> str:
     shared = {
         "sheet": sheet,
         "answers": sheet.suggestion,
-        "instructions": [pick(wording, get_language()) for wording in wordings if wording],
+        "instructions": [wording(text) for text in wordings if text],
         # The instructions open by themselves until they have been read, and again once they change.
         "guide_digest": hashlib.sha256(repr(wordings).encode()).hexdigest()[:12] if any(wordings) else "",
         "one_key": only.get("type") in ("choice", "scale"),
@@ -67,22 +68,24 @@ def qualification_sheet(visit: Visit, result: QualificationResult) -> str:
             if (expected := entry["expected"].get(question["id"])) is not None
         ]
         entries.append(entry | {"sheet": sheet, "rows": rows})
-    context = {"result": result, "entries": entries, "right": sum(entry["correct"] for entry in entries)}
+    right = sum(entry["correct"] for entry in result.explanations)
+    context = {"result": result, "entries": entries, "right": right}
     return render_to_string("work/qualification.html", context | _place(visit, []))
 
 
 def _words(question: Mapping[str, Any], answer: Answer) -> str:
     """An answer in the words that its options were shown with."""
-    labels = {option["id"]: option["label"] for option in question.get("options", ())}
+    labels: dict[str, str] = {option["id"]: option["label"] for option in question.get("options", ())}
     if not isinstance(answer, dict):
-        return labels.get(answer, answer or "")
+        return labels.get(answer) or answer or ""
     if "rows" in question:
         return "\n".join(f"{row['label']}: {_words(question, answer.get(row['id']))}" for row in question["rows"])
     return "\n".join(_words(question, label) + " ★" * (label == answer["primary"]) for label in answer["labels"])
 
 
 def _worksheet(project: Project, lease: Lease) -> Worksheet:
-    return worksheet(lease, get_language(), lambda uid, number: reverse("work-image", args=[project.slug, uid, number]))
+    language = get_language() or "en"
+    return worksheet(lease, language, lambda uid, number: reverse("work-image", args=[project.slug, uid, number]))
 
 
 def _render_lease(project: Project, lease: Lease, **context: Any) -> str:
