@@ -8,6 +8,7 @@ from annotation.access import COMMAND
 from annotation.errors import BadInput, Conflict, Forbidden, Refusal
 from annotation.models import Item, Round
 from annotation.queries.items import visible_items
+from annotation.queries.study import study_facts
 from annotation.queries.verifying import round_problems
 from annotation.services.crowd.exclusion import start_exclusion, start_reinstatement
 from annotation.services.leases import skip
@@ -16,7 +17,7 @@ from annotation.services.rulings import rule, show_case
 from annotation.services.running import run_to_end
 from annotation.services.voting import submit
 from tests.services.test_voting import crowd, lapse
-from tests.studies import Study, protocol, with_tasks
+from tests.studies import Study, find_figure, protocol, with_tasks
 
 pytestmark = pytest.mark.django_db
 
@@ -242,6 +243,16 @@ def test_voiding_lowers_the_n_of_a_round_imported_as_it_is_and_reinstating_raise
     assert (study.statuses(), study.next(study.join())) == ({"i0": "disputed"}, "finished")
     reinstate(study, "votes-0")
     assert (gold(study), Round.objects.get().seats) == ({"i0": ("A", "crowd")}, 3)
+
+
+def test_the_kappa_before_exclusions_counts_an_imported_round_that_lost_every_vote():
+    study = Study(items=3)
+    study.load_votes({"i0": "AB", "i1": "BAAAB", "i2": "ABBBB"}, as_is=True)
+    before = find_figure(study.report()["figures"], "fleiss_kappa")
+    for name in ("votes-0", "votes-1"):
+        exclude(study, name)
+    [kappa] = study_facts(study.project)["exclusion"]["kappa"]
+    assert (kappa["before"]["value"], kappa["before"]["n"]) == (pytest.approx(before["value"]), 3)
 
 
 def test_the_same_file_again_as_it_is_closes_the_rounds_that_it_left_open():

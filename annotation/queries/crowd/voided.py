@@ -32,7 +32,15 @@ def before_exclusions(project: Project) -> Iterator[ItemRecord]:
         voided[pk].append(VoteRecord(*vote))
         if as_is:
             imported.add(pk)
+    # An imported round ends with its last vote. Where that happened twice, the first round wins.
+    emptied: dict[int, dict[int, list[VoteRecord]]] = defaultdict(lambda: defaultdict(list))
+    for pk, round_id, *vote in rows.filter(round__seats=0).values_list("item_id", "round_id", *columns[2:]):
+        emptied[pk][round_id].append(VoteRecord(*vote))
     for pk, item in all_records(project):
+        if pk in emptied:
+            first = _renumbered(RoundRecord(0, ()), emptied[pk][min(emptied[pk])])
+            yield replace(item, rounds={**item.rounds, CROWD: first})
+            continue
         if pk not in voided:
             yield item
             continue
