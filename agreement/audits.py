@@ -10,8 +10,8 @@ import numpy as np
 
 from agreement.estimate import Estimate, undefined
 from agreement.frames import Frame, code, is_missing
-from agreement.proportion import effective_size, exact_bounds
-from agreement.votes import NO_LABEL, Ints
+from agreement.proportion import between_groups, effective_size, exact_bounds
+from agreement.votes import NO_LABEL, Flags, Ints
 
 _SMALLEST_MARGIN = 0.0001
 
@@ -73,5 +73,12 @@ def audit_decisions(crowd: Ints, expert: Ints, groups: Ints | None = None) -> Au
     n, errors = len(wrong), int(wrong.sum())
     if n == 0:
         return Audit(undefined("No sampled item has been decided by both the crowd and the experts"), 0, *undecided)
-    size = n if groups is None else effective_size(wrong, groups[both])
+    size = n if groups is None else _clustered_size(wrong, groups[both])
     return Audit(Estimate(errors / n, *exact_bounds(errors / n, size), n), errors, *undecided, n / size)
+
+
+def _clustered_size(wrong: Flags, groups: Ints) -> float:
+    rate = float(wrong.mean())
+    residuals = np.bincount(np.unique(groups, return_inverse=True)[1], wrong - rate)
+    error = between_groups(math.sqrt(residuals @ residuals) / len(wrong), groups)
+    return effective_size(rate, error, groups, is_share=True)

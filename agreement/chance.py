@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from agreement.estimate import Estimate, undefined
-from agreement.intervals import ONE_LABEL, coefficient, flawless, t_margin, too_few
+from agreement.intervals import ONE_LABEL, coefficient, t_margin, too_few
 from agreement.raw import matching_share
 from agreement.votes import Floats, Votes
 
@@ -26,9 +26,9 @@ def beyond_chance(votes: Votes, luck: Callable[[Floats], Floats]) -> Estimate:
         return undefined(ONE_LABEL, n)
     matching = matching_share(votes)
     observed = float(matching.sum()) / compared
-    if observed == 1:
-        return flawless(compared, 1 - chance, n)
     value = (observed - chance) / (1 - chance)
     item_chance = (votes.counts @ lucky) * weight
     linear = (n / compared) * (matching - chance * paired) - 2 * (1 - value) * (item_chance - chance)
-    return coefficient(value, t_margin(linear / (1 - chance) - value), n)
+    # Items with a single vote would lend perfect agreement a spread that says nothing about it.
+    margin = 0.0 if observed == 1 else t_margin(linear / (1 - chance) - value)
+    return coefficient(value, margin, n, expected=1 - chance, compared=compared)

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from agreement.estimate import Estimate, undefined
 from agreement.frames import Frame, code
-from agreement.intervals import ONE_LABEL, TAIL, coefficient, flawless
+from agreement.intervals import ONE_LABEL, TAIL, coefficient
 from agreement.votes import Floats, Ints
 
 NO_SHARED_ITEMS = "No shared items"
@@ -60,16 +60,16 @@ def cohen(first: Ints, second: Ints, weights: str | None = None) -> Estimate:
         return quick_cohen(codes[:n], codes[n:])
     table = np.bincount(codes[:n] * size + codes[n:], minlength=size * size).reshape(size, size)
     distances = _distances(used, weights)
+    expected = float(table.sum(axis=1) @ distances @ table.sum(axis=0)) / n**2
     if np.trace(table) == n:
-        shares = np.diag(table) / n
-        return flawless(n, float(shares @ distances @ shares), n)
+        return coefficient(1, 0, n, expected=expected, compared=n)
 
     from statsmodels.stats.inter_rater import cohens_kappa
 
     # It also tests against zero, which divides by zero when one rater never varies.
     with np.errstate(divide="ignore", invalid="ignore"):
         result = cohens_kappa(table, weights=distances if weights else None)
-    return coefficient(result.kappa, _Z * math.sqrt(max(result.var_kappa, 0)), n)
+    return coefficient(result.kappa, _Z * math.sqrt(max(result.var_kappa, 0)), n, expected=expected, compared=n)
 
 
 def quick_cohen(first: Ints, second: Ints, weights: str | None = None) -> Estimate:
@@ -87,11 +87,9 @@ def quick_cohen(first: Ints, second: Ints, weights: str | None = None) -> Estima
     else:
         apart, from_second, from_first = first != second, 1 - columns, 1 - rows
     expected = float(rows @ from_second)
-    if not apart.any():
-        return flawless(n, expected, n)
     ratio = apart.sum() / n / expected
     linear = apart - ratio * (from_second[first] + from_first[second])
-    return coefficient(1 - ratio, _Z * math.sqrt(linear.var() / n) / expected, n)
+    return coefficient(1 - ratio, _Z * math.sqrt(linear.var() / n) / expected, n, expected=expected, compared=n)
 
 
 def _distances(points: Ints, weights: str | None) -> Floats:

@@ -9,6 +9,7 @@ from agreement.votes import Floats
 
 TAIL = 0.025
 ONE_LABEL = "Every vote has the same label, so agreement cannot be told from chance"
+_LONGEST_STEP = 4
 
 
 def too_few(compared: int) -> str:
@@ -22,15 +23,28 @@ def t_margin(deviations: Floats) -> float:
     return float(stdtrit(n - 1, 1 - TAIL)) * math.sqrt(float((deviations * deviations).sum()) / (n * (n - 1)))
 
 
-def coefficient(value: float, margin: float, n: int) -> Estimate:
-    value = min(float(value), 1.0)
-    return Estimate(value, min(value, max(value - float(margin), -1.0)), min(value + float(margin), 1.0), int(n))
+def coefficient(value: float, margin: float, n: int, *, expected: float, compared: int) -> Estimate:
+    """`expected` is the disagreement by chance, from 0 to 1, and `compared` counts the items with two or more votes.
 
-
-def flawless(compared: int, chance_disagreement: float, n: int) -> Estimate:
-    """A coefficient of 1.
-
-    Its standard error is zero however few the items are. The lower end comes instead from the exact upper bound on the
-    share of items with a disagreement, given that none of `compared` had one.
+    A standard error knows only the kinds of item that were seen. It is zero under perfect agreement, for a rater who
+    never varies and among items that are all alike, and nearly zero for a label on which no two votes have met. So
+    where one further item could move the value by over twice the interval's width, the interval also allows for the
+    largest share of unseen items that `compared` could have missed (Clopper and Pearson's bound on none).
     """
-    return coefficient(1.0, (1 - TAIL ** (1 / compared)) / chance_disagreement, n)
+    value, margin = min(float(value), 1.0), float(margin)
+    low, high = value - margin, value + margin
+    lowest, highest = _with_unseen(value, float(expected), 1 / (compared + 1))
+    if max(value - lowest, highest - value) > _LONGEST_STEP * margin:
+        lowest, highest = _with_unseen(value, float(expected), 1 - TAIL ** (1 / compared))
+        low, high = min(low, lowest), max(high, highest)
+    return Estimate(value, min(value, max(low, -1.0)), min(high, 1.0), int(n))
+
+
+def _with_unseen(value: float, expected: float, share: float) -> tuple[float, float]:
+    """The coefficient if this share of items were ones of utter disagreement, or of agreement on a new label."""
+    observed, mixed = (1 - share) * (1 - value) * expected, 1 - (1 - share) ** 2
+    # Two votes that are far apart cannot both be near the rest, so they raise a small expected disagreement too.
+    return (
+        1 - (observed + share) / (expected + mixed * max((1 - expected) / 2 - expected, 0)),
+        1 - observed / (expected + mixed * (1 - expected)),
+    )

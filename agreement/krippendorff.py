@@ -11,7 +11,7 @@ import numpy as np
 
 from agreement.estimate import Estimate, undefined
 from agreement.frames import Frame, code
-from agreement.intervals import ONE_LABEL, coefficient, flawless, t_margin, too_few
+from agreement.intervals import ONE_LABEL, coefficient, t_margin, too_few
 from agreement.masi import MAX_SETS, LabelSets
 from agreement.votes import Floats, Votes
 
@@ -125,8 +125,6 @@ def _alpha(votes: Votes, within: Floats, remoteness: Floats, correction: Floats 
     expected = float(_shares(votes) @ remoteness)
     if expected < 1e-12:
         return undefined(ONE_LABEL, n)
-    if not within.any():
-        return flawless(n, expected, n)
     mean_size = len(votes) / n
     relative_size = votes.sizes / mean_size
     item_observed = within / (votes.sizes - 1) / mean_size
@@ -137,4 +135,5 @@ def _alpha(votes: Votes, within: Floats, remoteness: Floats, correction: Floats 
     unbiased = 1 - 1 / len(votes)
     observed_deviations = item_observed - observed * (1 + unbiased * (relative_size - 1))
     deviations = 2 * ratio * (item_expected - expected * relative_size) - observed_deviations
-    return coefficient(1 - unbiased * ratio, t_margin(deviations / expected + correction), n)
+    margin = t_margin(deviations / expected + correction)
+    return coefficient(1 - unbiased * ratio, margin, n, expected=expected, compared=n)

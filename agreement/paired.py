@@ -16,7 +16,8 @@ from scipy.special import stdtr, stdtrit
 
 from agreement.estimate import Estimate
 from agreement.intervals import TAIL
-from agreement.scores import Score, independent_groups, standard_error
+from agreement.proportion import independent_groups
+from agreement.scores import Score, standard_error
 
 LEVEL = 2 * TAIL
 POWER = 0.8

@@ -5,7 +5,9 @@ from scipy.special import stdtrit
 
 from agreement.estimate import Estimate, undefined
 from agreement.intervals import TAIL
-from agreement.votes import Flags, Ints
+from agreement.votes import Ints
+
+ROUNDING = 1e-12
 
 
 def exact_bounds(share: float, n: float) -> tuple[float, float]:
@@ -23,18 +25,30 @@ def exact_share(count: float, n: int, if_empty: str = "No items") -> Estimate:
     return Estimate(share, *exact_bounds(share, n), int(n))
 
 
-def effective_size(hits: Flags, groups: Ints) -> float:
-    """How many independent items these are worth, where whole groups were drawn (Korn and Graubard 1998)."""
-    n = len(hits)
-    _, group = np.unique(groups, return_inverse=True)
-    sizes = np.bincount(group)
-    if len(sizes) == n:
-        return n
-    share = float(hits.mean())
-    if share in (0, 1) or len(sizes) == 1:
+def independent_groups(groups: Ints) -> float:
+    """How many groups of equal size these are worth (Kish 1965)."""
+    sizes = np.unique(groups, return_counts=True)[1].astype(float)
+    return float(sizes.sum() ** 2 / (sizes @ sizes))
+
+
+def between_groups(spread: float, groups: Ints) -> float:
+    """The standard error, from a spread between groups, which understates it where they are few or uneven."""
+    worth = independent_groups(groups)
+    return 0.0 if worth <= 1 or spread < ROUNDING else spread * (worth / (worth - 1)) ** 0.5
+
+
+def effective_size(value: float, error: float, groups: Ints, *, is_share: bool) -> float:
+    """How many independent hits and misses would have this standard error (Korn and Graubard 1998).
+
+    `groups` has a code for each answer. `is_share` says that the value is the share of answers that are hits.
+    """
+    answers, worth = len(groups), independent_groups(groups)
+    if is_share and worth == answers:
+        return answers
+    if error == 0 or worth < 2 or not ROUNDING < value < 1 - ROUNDING:
         # Nothing shows how alike a group's items are, so take them to be wholly alike.
-        return n * n / float(sizes @ sizes)
-    residuals = np.bincount(group, hits - share)
-    variance = len(sizes) / (len(sizes) - 1) * float(residuals @ residuals) / n**2
-    few_groups = float(stdtrit(n - 1, 1 - TAIL) / stdtrit(len(sizes) - 1, 1 - TAIL)) ** 2
-    return share * (1 - share) / max(variance, share * (1 - share) / n) * few_groups
+        return worth
+    few_groups = float(stdtrit(answers - 1, 1 - TAIL) / stdtrit(worth - 1, 1 - TAIL)) ** 2
+    size = value * (1 - value) / error**2 * few_groups
+    # Groups never make a share surer than as many independent answers would.
+    return min(size, answers) if is_share else size

@@ -8,15 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from agreement.estimate import Estimate, undefined
-from agreement.intervals import TAIL
-from agreement.proportion import exact_bounds
+from agreement.proportion import between_groups, effective_size, exact_bounds
 from agreement.resamples import RESAMPLES, Resamples, ratio
 from agreement.votes import Floats, Ints
-
-_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,33 +34,14 @@ class Score:
         n = len(np.unique(self.items))
         if n == 0:
             return undefined("No items")
-        size = self._size()
-        if self.is_share:
-            # Groups never make a share surer than as many independent answers would.
-            answers = len(self.marks)
-            size = answers if independent_groups(self.groups) == answers else min(size, answers)
+        error = standard_error(self.draws, self.groups)
+        size = effective_size(self.value, error, self.groups, is_share=self.is_share)
         return Estimate(self.value, *exact_bounds(self.value, size), n)
-
-    def _size(self) -> float:
-        error, worth = standard_error(self.draws, self.groups), independent_groups(self.groups)
-        if error == 0 or worth < 2 or not _ROUNDING < self.value < 1 - _ROUNDING:
-            return worth
-        few_groups = float(stdtrit(len(self.groups) - 1, 1 - TAIL) / stdtrit(worth - 1, 1 - TAIL)) ** 2
-        return self.value * (1 - self.value) / error**2 * few_groups
-
-
-def independent_groups(groups: Ints) -> float:
-    """How many groups of equal size these are worth (Kish 1965)."""
-    sizes = np.unique(groups, return_counts=True)[1].astype(float)
-    return float(sizes.sum() ** 2 / (sizes @ sizes))
 
 
 def standard_error(draws: Floats, groups: Ints) -> float:
-    """The spread of the resamples, which understates the error where groups are few, and is corrected for that."""
-    found, worth = draws[1:][np.isfinite(draws[1:])], independent_groups(groups)
-    if len(found) < 2 or worth <= 1 or (spread := float(found.std(ddof=1))) < _ROUNDING:
-        return 0.0
-    return spread * (worth / (worth - 1)) ** 0.5
+    found = draws[1:][np.isfinite(draws[1:])]
+    return between_groups(float(found.std(ddof=1)), groups) if len(found) > 1 else 0.0
 
 
 def mean_score(resamples: Resamples, items: Ints, marks: Floats) -> Score:

@@ -55,16 +55,16 @@ def test_exact_intervals_cover_at_least_95_percent_at_every_rate():
     assert (binom.pmf(counts, ITEMS, rates) * ((lows <= rates) & (rates <= highs))).sum(axis=1).min() >= 0.95
 
 
-@pytest.mark.parametrize("grouped", [False, True])
-def test_the_audit_covers_at_least_95_percent(grouped):
+@pytest.mark.parametrize("sizes", [[1] * ITEMS, [5] * 40, [60, 30, 15, *[4] * 25]], ids=["alone", "even", "uneven"])
+def test_the_audit_covers_at_least_95_percent(sizes):
     rng = np.random.default_rng(2026)
-    groups = np.arange(ITEMS) // 5 if grouped else None
+    groups = np.repeat(np.arange(len(sizes)), sizes)
 
     def audited():
-        rates = rng.beta(1, 4, ITEMS)[groups] if grouped else 0.2
-        return audit_decisions(np.zeros(ITEMS, int), (rng.random(ITEMS) < rates).astype(int), groups).error_rate
+        wrong = rng.random(len(groups)) < rng.beta(1, 4, len(sizes))[groups]
+        return audit_decisions(np.zeros(len(groups), int), wrong.astype(int), groups).error_rate
 
-    assert coverage(f"audit, grouped={grouped}", (audited() for _ in range(RUNS)), 0.2) >= 0.95
+    assert coverage(f"audit of {len(sizes)} groups", (audited() for _ in range(RUNS)), 0.2) >= 0.95
 
 
 def test_ordinal_alphas_standard_error_equals_the_jackknifes():

@@ -43,6 +43,37 @@ def test_perfect_agreement_is_less_certain_on_fewer_items():
     assert few.low < 0.5 < 0.99 < many.low < 1
 
 
+@pytest.mark.parametrize("items", ["AA AB", "AB", "AB BA", "AC BD", "AA BB", "AAB", "AAB BBA", "ABC", "AA BB A."])
+def test_a_standard_error_of_zero_is_not_taken_for_certainty(items):
+    def measured(times):
+        votes, scale = frame(*items.split() * times), list("ABCD")
+        return [
+            *(measure(votes) for measure in MEASURES),
+            agreement.krippendorff_alpha(votes, variant="ordinal", labels=scale),
+            *(agreement.cohen_kappa(votes, 0, 1, variant=v, labels=scale) for v in ("nominal", "quadratic")),
+        ]
+
+    for few, many in zip(measured(5), measured(200), strict=True):
+        if few.reason is None:
+            assert few.low <= few.value <= few.high
+            assert many.low <= many.value <= many.high
+            assert few.high - few.low > many.high - many.low > 0.002
+            assert few.high - few.low > 0.2
+
+
+def test_the_interval_of_a_rater_who_never_varies_holds_what_a_few_more_items_would_give():
+    seen = ["AA"] * 95 + ["AB"] * 5
+    kappa = agreement.cohen_kappa(frame(*seen), 0, 1)
+    lower, higher = (agreement.cohen_kappa(frame(*seen, *[unseen] * 3), 0, 1).value for unseen in ("BA", "BB"))
+    assert -0.1 < kappa.low < lower < kappa.value == pytest.approx(0)
+    assert 0.5 < higher < kappa.high < 0.65
+
+
+def test_a_label_that_got_one_vote_has_no_sure_kappa():
+    kappa = agreement.fleiss_kappa(frame(*["AAAAB", "BBBBB"] * 500, "AAAAC"), label="C")
+    assert (round(kappa.value, 3), kappa.high > 0.9) == (0, True)
+
+
 def test_weights_follow_the_declared_scale_with_its_unused_points():
     kappa = agreement.cohen_kappa(two_raters("112255", "122552"), 0, 1, variant="quadratic", labels=list("12345"))
     assert kappa.value == pytest.approx(40 / 97)
