@@ -1,11 +1,10 @@
-"""A paid crowd: consent and endings, one member's conduct, pay, limits, and second thoughts about a project."""
+"""A paid crowd: consent and endings, one member's conduct, and pay."""
 
 from dataclasses import asdict
 from typing import Any
 
 from django.http import HttpResponse
 from django.urls import path
-from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -14,26 +13,21 @@ from rest_framework.response import Response
 
 from annotation.access import Action, require_voter
 from annotation.models import Payout, Project
-from annotation.queries.crowd.conduct import conduct_of, events_of
+from annotation.queries.crowd.conduct import conduct_of
 from annotation.queries.crowd.consent import lacks_consent
 from annotation.queries.crowd.endings import own_farewell
 from annotation.queries.crowd.estimate import estimate
 from annotation.queries.crowd.pay import find_payout, pay_sheet, payout_file, payouts_of
 from annotation.queries.crowd.spending import CENT
-from annotation.services.archiving import archive, delete_project, unarchive
-from annotation.services.copying import start_copy
+from annotation.responses import CSV, text_file
 from annotation.services.crowd.anonymising import anonymise
 from annotation.services.crowd.consenting import agree, decline
 from annotation.services.crowd.endings import stop_waiting
 from annotation.services.crowd.exclusion import start_preview
-from annotation.services.crowd.limits import set_limits
 from annotation.services.crowd.paying import make_payout
-from annotation.services.routing import redo
-from api.base import PAGING, Body, P, Resource, Shape, page_of, text
-from api.items import CountShape, ItemsBody
+from api.base import PAGING, Body, P, Resource, Shape, page_of
 from api.jobs import JobShape, accepted
 from api.members import MemberAction
-from api.projects import ProjectShape, show_project
 
 
 def money(**options: Any) -> serializers.DecimalField:
@@ -139,32 +133,6 @@ class EstimateShape(Shape):
     most = ForecastShape()
 
 
-class LimitsBody(Body):
-    per_worker = serializers.IntegerField(required=False, allow_null=True)
-    budget = money(required=False, allow_null=True)
-    pilot = serializers.IntegerField(required=False, allow_null=True)
-
-
-class RedoBody(ItemsBody):
-    reason = text()
-    corrections = serializers.DictField(child=serializers.DictField(), required=False, help_text="New fields, by id")
-
-
-class CopyBody(Body):
-    slug = text()
-
-
-class DeletionBody(Body):
-    confirm = text(help_text="The project's slug")
-
-
-class EventShape(Shape):
-    kind = serializers.CharField()
-    at = serializers.DateTimeField(source="created_at")
-    by = serializers.CharField(source="user.name", allow_null=True, help_text="Null for a command or the server")
-    details = serializers.DictField()
-
-
 class ConsentView(Resource):
     def show(self, project: Project) -> Response:
         needed = lacks_consent(require_voter(self.actor, project), project)
@@ -251,9 +219,7 @@ class PayoutFile(Resource):
     @extend_schema(tags=["crowd"], responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, slug: str, id: str) -> HttpResponse:
         """A payment file. Fetching it again marks nothing."""
-        name, content = payout_file(self.actor, self.project(slug), id)
-        saved = {"Content-Disposition": content_disposition_header(True, name)}
-        return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=saved)
+        return text_file(*payout_file(self.actor, self.project(slug), id), CSV)
 
 
 class EstimateView(Resource):
@@ -261,62 +227,6 @@ class EstimateView(Resource):
     def get(self, request: Request, slug: str) -> Response:
         """What the crowd's remaining work will cost, within the pilot if there is one."""
         return Response(EstimateShape(estimate(self.actor, self.project(slug))).data)
-
-
-class LimitsView(Resource):
-    @extend_schema(tags=["crowd"], request=LimitsBody, responses=ProjectShape)
-    def put(self, request: Request, slug: str) -> Response:
-        """Replace the protocol's `limits`. One that is null or left out is lifted."""
-        set_limits(self.actor, project := self.project(slug, Action.MANAGE), self.read(LimitsBody))
-        return Response(show_project(self.actor, project))
-
-
-class Redo(Resource):
-    @extend_schema(tags=["items"], request=RedoBody, responses={201: CountShape})
-    def post(self, request: Request, slug: str) -> Response:
-        """Void the items' votes and rulings, and open new rounds for other members."""
-        project = self.project(slug, Action.MANAGE)
-        body = self.read(RedoBody)
-        count = redo(self.actor, project, body.get("task"), body["items"], body["reason"], body.get("corrections"))
-        return Response({"items": count}, status=201)
-
-
-class Copy(Resource):
-    @extend_schema(tags=["projects"], request=CopyBody, responses={202: JobShape})
-    def post(self, request: Request, slug: str) -> Response:
-        """A new project with this one's protocol and items, and no people or votes. Admins only."""
-        return accepted(request, start_copy(self.actor, self.project_of_admin(slug), **self.read(CopyBody)))
-
-
-class Archive(Resource):
-    @extend_schema(tags=["projects"], request=None, responses=ProjectShape)
-    def post(self, request: Request, slug: str) -> Response:
-        """Stop all work and changes, and keep everything."""
-        archive(self.actor, project := self.project(slug))
-        return Response(show_project(self.actor, project))
-
-
-class Unarchive(Resource):
-    @extend_schema(tags=["projects"], request=None, responses=ProjectShape)
-    def post(self, request: Request, slug: str) -> Response:
-        """Bring the project back, paused."""
-        unarchive(self.actor, project := self.project(slug))
-        return Response(show_project(self.actor, project))
-
-
-class Deletion(Resource):
-    @extend_schema(tags=["projects"], request=DeletionBody, responses={200: None})
-    def post(self, request: Request, slug: str) -> Response:
-        """Remove every row and file of the project for good. Admins only."""
-        delete_project(self.actor, self.project_of_admin(slug), **self.read(DeletionBody))
-        return Response({})
-
-
-class Events(Resource):
-    @extend_schema(tags=["projects"], operation_id="events_list", parameters=PAGING, responses=page_of(EventShape))
-    def get(self, request: Request, slug: str) -> Response:
-        """The audit log, oldest first."""
-        return self.page(events_of(self.actor, self.project(slug)), lambda event: EventShape(event).data)
 
 
 _MEMBER = f"{P}members/<slug:member>/"
@@ -330,11 +240,4 @@ urlpatterns = [
     path(f"{P}payouts/", Payouts.as_view(), name="payouts"),
     path(f"{P}payouts/<slug:id>/", PayoutFile.as_view(), name="payout"),
     path(f"{P}estimate/", EstimateView.as_view(), name="estimate"),
-    path(f"{P}limits/", LimitsView.as_view(), name="limits"),
-    path(f"{P}redo/", Redo.as_view(), name="redo"),
-    path(f"{P}copy/", Copy.as_view(), name="copy"),
-    path(f"{P}archive/", Archive.as_view(), name="archive"),
-    path(f"{P}unarchive/", Unarchive.as_view(), name="unarchive"),
-    path(f"{P}delete/", Deletion.as_view(), name="delete"),
-    path(f"{P}events/", Events.as_view(), name="events"),
 ]

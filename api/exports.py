@@ -46,7 +46,7 @@ class Exports(ReleaseResource):
 
     @extend_schema(request=ExportBody, responses={202: JobShape})
     def post(self, request: Request, slug: str, number: int) -> Response:
-        """The job's result has the `url` of a zip, with a dataset card and Croissant metadata in it."""
+        """Make an export. The job's result has the `url` of a zip, with a dataset card and Croissant metadata."""
         release = self.release(slug, number)
         return accepted(request, start_export(self.actor, release, ExportOptions(**self.read(ExportBody))))
 
@@ -57,7 +57,7 @@ class Exports(ReleaseResource):
 class Export(ReleaseResource):
     @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str, number: int, id: str) -> FileResponse:
-        """The zip."""
+        """An export's zip."""
         release = self.release(slug, number)
         job = find_export(self.actor, release, id)
         return FileResponse(open_export(release, job), as_attachment=True, filename=file_name(release, job))

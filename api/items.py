@@ -14,9 +14,10 @@ from annotation.access import Action, require
 from annotation.formats.release.rows import model_rows, ruling_rows, vote_rows
 from annotation.models import Item
 from annotation.protocol.stages import STAGES
-from annotation.queries.files import image_response, open_image
+from annotation.queries.files import open_image
 from annotation.queries.items import visible_items
-from annotation.services.routing import send, withdraw
+from annotation.responses import image_response
+from annotation.services.routing import redo, send, withdraw
 from annotation.services.rulings import rule, show_case
 from api.base import PAGING, Body, P, Resource, Shape, optional_text, page_of, text
 
@@ -52,6 +53,11 @@ class RoundsBody(ItemsBody):
 
 class WithdrawalBody(ItemsBody):
     reason = optional_text()
+
+
+class RedoBody(ItemsBody):
+    reason = text()
+    corrections = serializers.DictField(child=serializers.DictField(), required=False, help_text="New fields, by id")
 
 
 class RulingBody(Body):
@@ -129,6 +135,16 @@ class Withdrawals(Resource):
         return Response({"items": count}, status=201)
 
 
+class Redo(Resource):
+    @extend_schema(tags=["items"], request=RedoBody, responses={201: CountShape})
+    def post(self, request: Request, slug: str) -> Response:
+        """Void the items' votes and rulings, and open new rounds for other members."""
+        project = self.project(slug, Action.MANAGE)
+        body = self.read(RedoBody)
+        count = redo(self.actor, project, body.get("task"), body["items"], body["reason"], body.get("corrections"))
+        return Response({"items": count}, status=201)
+
+
 class Rulings(Resource):
     @extend_schema(tags=["items"], request=RulingBody, responses={201: RulingBody})
     def post(self, request: Request, slug: str) -> Response:
@@ -151,6 +167,7 @@ urlpatterns = [
     path(f"{P}item/", CaseView.as_view(), name="item"),
     path(f"{P}rounds/", Rounds.as_view(), name="rounds"),
     path(f"{P}withdrawals/", Withdrawals.as_view(), name="withdrawals"),
+    path(f"{P}redo/", Redo.as_view(), name="redo"),
     path(f"{P}rulings/", Rulings.as_view(), name="rulings"),
     path(f"{P}images/<str:name>", Image.as_view(), name="image"),
 ]

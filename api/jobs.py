@@ -22,7 +22,7 @@ class JobShape(Shape):
     progress = serializers.FloatField(min_value=0, max_value=1)
     result = serializers.JSONField(allow_null=True)
     error = serializers.CharField(allow_null=True, help_text="The cause, and below it the first hundred bad rows")
-    problems = serializers.ListField(child=serializers.CharField(), help_text="Every bad row")
+    errors = serializers.ListField(child=serializers.CharField(), help_text="Every bad row")  # type: ignore[assignment]
 
 
 def show_job(request: Request, job: Job) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def show_job(request: Request, job: Job) -> dict[str, Any]:
         "progress": job.progress,
         "result": result,
         "error": "\n".join([job.error, *others]) or None,
-        "problems": job.errors,
+        "errors": job.errors,
     }
 
 
@@ -51,7 +51,7 @@ def accepted(request: Request, job: Job) -> Response:
 class JobView(Resource):
     @extend_schema(responses=JobShape)
     def get(self, request: Request, id: str) -> Response:
-        """Ask again until the state is `done` or `failed`."""
+        """A job. Ask again until the state is `done` or `failed`."""
         return Response(show_job(request, find_job(self.actor, id)))
 
 

@@ -106,14 +106,14 @@ class Judge(JudgingResource):
 class Judgings(JudgingResource):
     @extend_schema(operation_id="judgings_list", parameters=PAGING, responses=page_of(JudgingShape))
     def get(self, request: Request, slug: str) -> Response:
-        """Oldest first."""
+        """Every judging, oldest first."""
         return self.page(judgings_of(self.actor, self.project(slug)), self.show)
 
 
 class StopJudging(JudgingResource):
     @extend_schema(request=None, responses=JudgingShape)
     def post(self, request: Request, slug: str, id: str) -> Response:
-        """Start no further call."""
+        """Stop a judging. Replies that are on their way are still stored."""
         return Response(self.show(stop_judging(self.actor, self.judging(slug, id))))
 
 
@@ -144,11 +144,11 @@ class NextToGrade(Resource):
 
 
 class GiveGrade(Resource):
-    @extend_schema(request=GradeBody, responses={204: None})
+    @extend_schema(request=GradeBody, responses={200: None})
     def put(self, request: Request, slug: str, id: str) -> Response:
-        """The same grade again changes nothing, and another is 409."""
+        """Grade the answer, or skip it with null. The same grade again changes nothing, and another is 409."""
         give_grade(self.actor, self.project(slug, Action.VOTE), id, self.read(GradeBody).get("grade"))
-        return Response(status=204)
+        return Response({})
 
 
 urlpatterns = [
@@ -156,6 +156,6 @@ urlpatterns = [
     path(f"{P}judgings/", Judgings.as_view(), name="judgings"),
     path(f"{JUDGING}stop/", StopJudging.as_view(), name="judging-stop"),
     path(f"{JUDGING}grades/", Judgements.as_view(), name="judging-grades"),
-    path(f"{P}grading/next/", NextToGrade.as_view(), name="grading-next"),
+    path(f"{P}grades/next/", NextToGrade.as_view(), name="grading-next"),
     path(f"{P}grades/<slug:id>/", GiveGrade.as_view(), name="grade"),
 ]

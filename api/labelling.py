@@ -117,11 +117,11 @@ class Endpoints(Resource):
 
 
 class EndpointRemoval(Resource):
-    @extend_schema(request=None, responses={204: None})
+    @extend_schema(request=None, responses={200: None})
     def post(self, request: Request, slug: str, name: str) -> Response:
-        """Admins only. Its labels stay."""
+        """Remove an endpoint. Admins only. Its labels stay."""
         remove_endpoint(self.actor, self.project(slug), name)
-        return Response(status=204)
+        return Response({})
 
 
 class RunResource(CallingResource):
@@ -156,14 +156,14 @@ class Runs(RunResource):
 class OneRun(RunResource):
     @extend_schema(responses=RunShape)
     def get(self, request: Request, slug: str, id: str) -> Response:
-        """Its counts rise while it runs."""
+        """One run. Its counts rise while it runs."""
         return Response(self.show(self.run(slug, id)))
 
 
 class Stop(RunResource):
     @extend_schema(request=None, responses=RunShape)
     def post(self, request: Request, slug: str, id: str) -> Response:
-        """Start no further call. Replies that are on their way are still stored."""
+        """Stop a run. Replies that are on their way are still stored."""
         return Response(self.show(stop_run(self.actor, self.project(slug), id)))
 
 

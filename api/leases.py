@@ -12,8 +12,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.models import Project
-from annotation.queries.files import image_response, open_stored
+from annotation.queries.files import open_stored
 from annotation.queries.worksheet import lease_image, worksheet
+from annotation.responses import image_response
 from annotation.services.flags import flag
 from annotation.services.leases import NoWork, renew, skip, take_next
 from annotation.services.voting import submit

@@ -121,9 +121,9 @@ class Invites(Resource):
 
 class RevokeInvite(Resource):
     @extend_schema(tags=["members"], request=None, responses={200: None})
-    def post(self, request: Request, slug: str, invite: str) -> Response:
+    def post(self, request: Request, slug: str, id: str) -> Response:
         """Let nobody else join by this invitation or batch. Those who have joined stay."""
-        revoke(self.actor, self.project(slug), invite)
+        revoke(self.actor, self.project(slug), id)
         return Response({})
 
 
@@ -189,7 +189,7 @@ urlpatterns = [
     path("me/", Me.as_view(), name="me"),
     path("join/<slug:code>/", Join.as_view(), name="join"),
     path(f"{P}invites/", Invites.as_view(), name="invites"),
-    path(f"{P}invites/<slug:invite>/revoke/", RevokeInvite.as_view(), name="revoke-invite"),
+    path(f"{P}invites/<slug:id>/revoke/", RevokeInvite.as_view(), name="revoke-invite"),
     path(f"{P}members/", Members.as_view(), name="members"),
     path(f"{_MEMBER}exclude/", Exclude.as_view(), name="exclude"),
     path(f"{_MEMBER}reinstate/", Reinstate.as_view(), name="reinstate"),

@@ -1,4 +1,4 @@
-"""Projects and their protocols."""
+"""Projects: their protocols, their states and their audit logs."""
 
 from typing import Any
 
@@ -12,10 +12,14 @@ from rest_framework.response import Response
 from annotation.access import Action, Actor, require, require_admin, standing
 from annotation.models import Project
 from annotation.protocol.document import decode
+from annotation.queries.crowd.conduct import events_of
 from annotation.queries.progress import progress
 from annotation.queries.projects import projects_of, protocol_for
+from annotation.services.archiving import archive, delete_project, unarchive
+from annotation.services.copying import start_copy
 from annotation.services.projects import create_project, edit_protocol, pause, resume
-from api.base import PAGING, P, Resource, Shape, page_of
+from api.base import PAGING, Body, P, Resource, Shape, page_of, text
+from api.jobs import JobShape, accepted
 
 _PROTOCOL = {"application/json": OpenApiTypes.OBJECT, "application/yaml": OpenApiTypes.STR}
 
@@ -26,6 +30,21 @@ class ProjectShape(Shape):
     protocol = serializers.DictField(help_text="Only its title and instructions for those who may not read figures")
     protocol_version = serializers.IntegerField()
     progress = serializers.DictField(child=serializers.IntegerField(), allow_null=True)
+
+
+class CopyBody(Body):
+    slug = text()
+
+
+class DeletionBody(Body):
+    confirm = text(help_text="The project's slug")
+
+
+class EventShape(Shape):
+    kind = serializers.CharField()
+    at = serializers.DateTimeField(source="created_at")
+    by = serializers.CharField(source="user.name", allow_null=True, help_text="Null for a command or the server")
+    details = serializers.DictField()
 
 
 def show_project(actor: Actor, project: Project) -> dict[str, Any]:
@@ -89,10 +108,53 @@ class Resume(Resource):
         return Response(show_project(self.actor, project))
 
 
+class Copy(Resource):
+    @extend_schema(tags=["projects"], request=CopyBody, responses={202: JobShape})
+    def post(self, request: Request, slug: str) -> Response:
+        """A new project with this one's protocol and items, and no people or votes. Admins only."""
+        return accepted(request, start_copy(self.actor, self.project_of_admin(slug), **self.read(CopyBody)))
+
+
+class Archive(Resource):
+    @extend_schema(tags=["projects"], request=None, responses=ProjectShape)
+    def post(self, request: Request, slug: str) -> Response:
+        """Stop all work and changes, and keep everything."""
+        archive(self.actor, project := self.project(slug))
+        return Response(show_project(self.actor, project))
+
+
+class Unarchive(Resource):
+    @extend_schema(tags=["projects"], request=None, responses=ProjectShape)
+    def post(self, request: Request, slug: str) -> Response:
+        """Bring the project back, paused."""
+        unarchive(self.actor, project := self.project(slug))
+        return Response(show_project(self.actor, project))
+
+
+class Deletion(Resource):
+    @extend_schema(tags=["projects"], request=DeletionBody, responses={200: None})
+    def post(self, request: Request, slug: str) -> Response:
+        """Remove every row and file of the project for good. Admins only."""
+        delete_project(self.actor, self.project_of_admin(slug), **self.read(DeletionBody))
+        return Response({})
+
+
+class Events(Resource):
+    @extend_schema(tags=["projects"], operation_id="events_list", parameters=PAGING, responses=page_of(EventShape))
+    def get(self, request: Request, slug: str) -> Response:
+        """The audit log, oldest first."""
+        return self.page(events_of(self.actor, self.project(slug)), lambda event: EventShape(event).data)
+
+
 urlpatterns = [
     path("projects/", Projects.as_view(), name="projects"),
     path(P, OneProject.as_view(), name="project"),
     path(f"{P}protocol/", ProtocolView.as_view(), name="protocol"),
     path(f"{P}pause/", Pause.as_view(), name="pause"),
     path(f"{P}resume/", Resume.as_view(), name="resume"),
+    path(f"{P}copy/", Copy.as_view(), name="copy"),
+    path(f"{P}archive/", Archive.as_view(), name="archive"),
+    path(f"{P}unarchive/", Unarchive.as_view(), name="unarchive"),
+    path(f"{P}delete/", Deletion.as_view(), name="delete"),
+    path(f"{P}events/", Events.as_view(), name="events"),
 ]

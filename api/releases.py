@@ -14,12 +14,12 @@ from annotation.access import Action, require
 from annotation.formats.release import Frozen
 from annotation.models import Release
 from annotation.queries.releases import find_release, gold_lines, open_release, releases_of, vote_lines
+from annotation.responses import JSON_LINES, json_lines
 from annotation.services.releases.retracting import retract
 from annotation.services.releases.starting import UNRESOLVED, start_release
 from api.base import PAGING, Body, P, R, Resource, Shape, page_of, text
 from api.jobs import JobShape, accepted
 
-JSON_LINES = "application/x-ndjson"
 _LINES = {(200, JSON_LINES): OpenApiTypes.STR}
 
 
@@ -57,7 +57,7 @@ class ReleaseResource(Resource):
 class Releases(ReleaseResource):
     @extend_schema(operation_id="releases_list", parameters=PAGING, responses=page_of(ReleaseShape))
     def get(self, request: Request, slug: str) -> Response:
-        """Oldest first."""
+        """The releases, oldest first."""
         return self.page(releases_of(self.actor, self.project(slug)), self.summary)
 
     @extend_schema(request=ReleaseBody, responses={202: JobShape})
@@ -94,14 +94,14 @@ class GoldView(ReleaseResource):
         """Gold rows as JSON Lines: all of them, with no filter."""
         images = self.link("api:project", slug)
         lines = gold_lines(self.files(slug, number), request.GET.get("task"), request.GET.get("split"), images.__add__)
-        return StreamingHttpResponse(lines, content_type=f"{JSON_LINES}; charset=utf-8")
+        return json_lines(lines)
 
 
 class Votes(ReleaseResource):
     @extend_schema(responses=_LINES)
     def get(self, request: Request, slug: str, number: int) -> StreamingHttpResponse:
         """The live votes as JSON Lines, also those on items that the release left out."""
-        return StreamingHttpResponse(vote_lines(self.files(slug, number)), content_type=f"{JSON_LINES}; charset=utf-8")
+        return json_lines(vote_lines(self.files(slug, number)))
 
 
 urlpatterns = [

@@ -27,11 +27,12 @@ from annotation.queries.submissions import (
     suspects_of,
     tables_of,
 )
+from annotation.responses import JSON_LINES, json_lines
 from annotation.services.scoring.submitting import start_scoring, unlist
 from api.base import PAGING, R, Shape, page_of, text
 from api.imports import FileBody
 from api.jobs import JobShape, accepted
-from api.releases import JSON_LINES, ReleaseResource
+from api.releases import ReleaseResource
 
 
 class SubmissionBody(FileBody):
@@ -81,7 +82,7 @@ class Submissions(SubmissionResource):
 
     @extend_schema(operation_id="submissions_list", parameters=PAGING, responses=page_of(SubmissionShape))
     def get(self, request: Request, slug: str, number: int) -> Response:
-        """Oldest first. A submitter gets only their own."""
+        """The submissions, oldest first. A submitter gets only their own."""
         return self.page(submissions_of(self.actor, self.release(slug, number)), self.show)
 
     @extend_schema(request=SubmissionBody, responses={202: JobShape})
@@ -108,8 +109,7 @@ class Mistakes(SubmissionResource):
     @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.STR})
     def get(self, request: Request, slug: str, number: int, id: str) -> StreamingHttpResponse:
         """The answers that were wrong, missing or unreadable, as JSON Lines."""
-        lines = map(json_line, mistakes_of(self.actor, self.submission(slug, number, id)))
-        return StreamingHttpResponse(lines, content_type=f"{JSON_LINES}; charset=utf-8")
+        return json_lines(map(json_line, mistakes_of(self.actor, self.submission(slug, number, id))))
 
 
 class Unlist(SubmissionResource):

@@ -62,13 +62,13 @@ class Tokens(Resource):
 
 class RevokeToken(Resource):
     @extend_schema(tags=["members"], request=None, responses={200: None})
-    def post(self, request: Request, token: str) -> Response:
+    def post(self, request: Request, id: str) -> Response:
         """End one of your tokens, by its id. It may be the one that asks."""
-        revoke_token(self.actor, token)
+        revoke_token(self.actor, id)
         return Response({})
 
 
 urlpatterns = [
     path("me/tokens/", Tokens.as_view(), name="tokens"),
-    path("me/tokens/<slug:token>/revoke/", RevokeToken.as_view(), name="revoke-token"),
+    path("me/tokens/<slug:id>/revoke/", RevokeToken.as_view(), name="revoke-token"),
 ]

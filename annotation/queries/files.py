@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import IO
 
 from django.core.files.storage import default_storage
-from django.http import HttpResponse
 
 from annotation.access import Action, Actor, standing
 from annotation.errors import Forbidden, NotFound
@@ -30,14 +29,6 @@ def open_image(actor: Actor, project: Project, path: str) -> IO[bytes]:
     if not IMAGE_PATH.fullmatch(path) or not default_storage.exists(stored_name(project, path)):
         raise NotFound("There is no such image.")
     return open_stored(project, path)
-
-
-def image_response(file: IO[bytes], path: str) -> HttpResponse:
-    """Names no file, since a stored name would identify the item."""
-    with file:
-        response = HttpResponse(file.read(), content_type="image/png" if path.endswith(".png") else "image/jpeg")
-    response["Cache-Control"] = "private, max-age=3600"
-    return response
 
 
 def stored_names(folder: str) -> Iterator[str]:

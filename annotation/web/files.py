@@ -6,7 +6,8 @@ from django.http import HttpResponseBase
 from django.urls import path, reverse
 
 from annotation.models import Project
-from annotation.queries.files import image_response, open_image
+from annotation.queries.files import open_image
+from annotation.responses import image_response
 from annotation.web.pages import Visit, project_page
 
 

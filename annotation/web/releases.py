@@ -3,10 +3,9 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import FileResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import path, reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
 from annotation.access import Action
@@ -26,6 +25,7 @@ from annotation.queries.jobs import jobs_of
 from annotation.queries.links import link
 from annotation.queries.progress import progress
 from annotation.queries.releases import find_release, gold_lines, open_release, releases_of, vote_lines
+from annotation.responses import json_lines
 from annotation.services.releases.exporting import start_export
 from annotation.services.releases.retracting import retract
 from annotation.services.releases.starting import start_rehearsal, start_release
@@ -103,8 +103,7 @@ def download_rows(visit: Visit, number: int, what: str) -> HttpResponseBase:
         what = "-".join(filter(None, [what, asked.get("task"), asked.get("split")]))
     else:
         lines = vote_lines(frozen)
-    headers = {"Content-Disposition": content_disposition_header(True, f"{slug}-{number}-{what}.jsonl") or ""}
-    return StreamingHttpResponse(lines, content_type="application/x-ndjson; charset=utf-8", headers=headers)
+    return json_lines(lines, f"{slug}-{number}-{what}.jsonl")
 
 
 @require_POST

@@ -14,9 +14,10 @@ from annotation.access import Action, require, require_voter
 from annotation.errors import BadInput, Conflict, Refusal
 from annotation.protocol import Protocol, Task
 from annotation.protocol.values import Fields
-from annotation.queries.files import image_response, open_stored
+from annotation.queries.files import open_stored
 from annotation.queries.projects import find_project
 from annotation.queries.worksheet import Worksheet, find_lease, lease_image, recent_votes
+from annotation.responses import image_response
 from annotation.services import flags, leases, voting
 from annotation.services.crowd import screening
 from annotation.web import sheets

@@ -47,7 +47,7 @@ def test_a_key_can_be_changed_in_a_protocol_written_in_braces():
 
 
 def test_a_pilot_holds_the_crowd_to_so_many_items_until_it_is_lifted():
-    study = Crowd(items=6, crowd={"votes": 2}, limits={"pilot": 3})
+    study = Crowd(items=6, crowd={"votes": 2}, limits={"pilot": 3, "submissions_per_day": 1})
     study.load([{"id": f"i{n}", "text": "later"} for n in range(6, 12)])
     people, manager = [study.join(), study.join()], study.join("manager")
     assert manager.rest().get(f"{study.api}estimate/").json()["most"]["votes"] == 6
@@ -57,9 +57,10 @@ def test_a_pilot_holds_the_crowd_to_so_many_items_until_it_is_lifted():
     assert (refused.status_code, 'value="8"' in refused.text) == (400, True)
     manager.browser().post(f"/p/{study.slug}/settings/limits/", {"pilot": "", "per_worker": "8"})
     assert [study.work(person) for person in people] == ["limit_reached", "limit_reached"]
-    assert manager.rest().put(f"{study.api}limits/", {}, content_type="application/json").status_code == 200
+    manager.browser().post(f"/p/{study.slug}/settings/limits/", {"pilot": "", "per_worker": ""})
     assert [study.work(person) for person in people] == ["finished", "finished"]
     assert study.progress()["decided"] == 12
+    assert Project.objects.get(slug=study.slug).protocol.limits.submissions_per_day == 1
 
 
 def test_a_redone_item_goes_to_other_members_on_corrected_content():
@@ -154,6 +155,6 @@ def test_only_managers_reach_pay_and_control(role, status):
     pages = ("pay/", "pay/sheet.csv", f"pay/files/{file}/", "settings/", f"member/{worker.member.uid}/")
     replies = [rest.get(f"{study.api}{path}/") for path in reads]
     replies += [post(rest, f"{study.api}{path}/", **body) for path, body in writes.items()]
-    replies += [rest.put(f"{study.api}limits/", {}, content_type="application/json")]
+    replies += [browser.post(f"/p/{study.slug}/settings/limits/")]
     replies += [browser.get(f"/p/{study.slug}/{page}") for page in pages]
     assert {reply.status_code for reply in replies} == {status}

@@ -37,7 +37,7 @@ def test_only_an_admin_says_where_items_go(stand_in):
         reply = boss.post(f"{study.api}endpoints/", endpoint | wrong, JSON)
         assert (reply.status_code, "made-up" in reply.text) == (400, False)
     assert manager.post(f"{study.api}endpoints/local/remove/").status_code == 403
-    assert boss.post(f"{study.api}endpoints/local/remove/").status_code == 204
+    assert boss.post(f"{study.api}endpoints/local/remove/").status_code == 200
     assert not Endpoint.objects.exists()
 
 

@@ -172,11 +172,11 @@ def test_judging_and_grading_over_rest(stand_in):
     assert study.judges() == [("strict", None)]
 
     expert = study.join("expert").rest()
-    sheet = expert.post(f"{study.api}grading/next/").json()
+    sheet = expert.post(f"{study.api}grades/next/").json()
     assert sheet["answer"] == sheet["content"]["text"].replace("text", "guess")
     assert not re.search(r"writer|strict|judge's view|\bi\d\b", json.dumps(sheet))
-    assert expert.put(f"{study.api}grades/{sheet['id']}/", {"grade": 0}, "application/json").status_code == 204
-    assert expert.post(f"{study.api}grading/next/").json() == {"id": None}
+    assert expert.put(f"{study.api}grades/{sheet['id']}/", {"grade": 0}, "application/json").status_code == 200
+    assert expert.post(f"{study.api}grades/next/").json() == {"id": None}
     study.judges()
     [judging] = boss.get(f"{study.api}judgings/").json()["results"]
     assert (judging["in_use"], judging["agreement"]["n"]) == (True, 1)

@@ -102,6 +102,8 @@ class Planted(Study):
                 "submission": self.submission,
                 "judg": self.submission if route == "api:judge" else self.judging,
                 "grade": self.grade,
+                "revoke-invite": self.project.invitations.last(),
+                "revoke-token": Secret.objects.get(kind="return", user=self.colleague.actor.user),
                 "": self.export,
             }
             return next(thing.uid for prefix, thing in things.items() if name.startswith(prefix))
@@ -111,7 +113,5 @@ class Planted(Study):
             "member": self.colleague.member.uid,
             "lease": self.held.get(role, self.held["worker"]),
             "name": self.image.removeprefix("images/") if name == "image" else "local",
-            "invite": self.project.invitations.last().uid,
             "code": self.codes.get(name),
-            "token": Secret.objects.get(kind="return", user=self.colleague.actor.user).uid,
         }[parameter]

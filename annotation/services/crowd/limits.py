@@ -15,11 +15,13 @@ from annotation.services.projects import edit_protocol
 
 
 def set_limits(actor: Actor, project: Project, limits: Mapping[str, Any]) -> None:
-    """Replace the protocol's `limits`. One that is None or left out is lifted."""
+    """Replace the crowd's caps under the protocol's `limits`. One that is None or left out is lifted."""
     require(actor, Action.MANAGE, project)
     given = {key: str(value) for key, value in limits.items() if value is not None}
     with transaction.atomic():
         lock_project(project)
+        if "submissions_per_day" in (present := project.protocol.limits).model_fields_set:
+            given.setdefault("submissions_per_day", str(present.submissions_per_day))
         try:
             edit_protocol(actor, project, with_key(project.source, "limits", given))
         except ProtocolError as error:

@@ -6,13 +6,13 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import path, reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
 from annotation.access import Action
 from annotation.models import Payout
 from annotation.queries.crowd.pay import ZERO, PayLine, better_offer, pay_sheet, payout_file, payouts_of
 from annotation.queries.crowd.spending import CENT
+from annotation.responses import CSV, text_file
 from annotation.services.crowd.paying import make_payout
 from annotation.web.downloads import csv_download
 from annotation.web.pages import Visit, explaining, project_page
@@ -73,9 +73,7 @@ def export(visit: Visit) -> HttpResponse:
 @require_GET
 @project_page("pay", Action.MANAGE)
 def payout_download(visit: Visit, uid: str) -> HttpResponse:
-    name, content = payout_file(visit.actor, visit.project, uid)
-    saved = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=saved)
+    return text_file(*payout_file(visit.actor, visit.project, uid), CSV)
 
 
 urlpatterns = [

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponseBase
 from django.shortcuts import redirect
-from django.utils.http import content_disposition_header
 
 from annotation.access import Action
 from annotation.errors import BadInput, Throttled
@@ -22,6 +21,7 @@ from annotation.queries.submissions import (
     suspects_of,
     tables_of,
 )
+from annotation.responses import text_file
 from annotation.scoring import printing
 from annotation.scoring.shape import Table
 from annotation.services.scoring.submitting import start_scoring
@@ -106,8 +106,7 @@ def download(visit: Visit, number: int) -> HttpResponseBase:
     if kind not in _TEXTS:
         raise BadInput("The leaderboard downloads as csv, markdown or latex.")
     extension, write = _TEXTS[kind]
-    saved_as = {"Content-Disposition": content_disposition_header(True, f"{name}.{extension}") or "attachment"}
-    return HttpResponse(write(tables), content_type="text/plain; charset=utf-8", headers=saved_as)
+    return text_file(f"{name}.{extension}", write(tables))
 
 
 def _table(table: Table, tables: Sequence[Table]) -> dict[str, Any]:

@@ -1,0 +1,33 @@
+"""The replies that are files, which pages and REST both give."""
+
+from collections.abc import Iterable
+from typing import IO
+
+from django.http import HttpResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+JSON_LINES, CSV = "application/x-ndjson", "text/csv"
+
+
+def saved_as(name: str) -> dict[str, str]:
+    """The headers that make a browser save a reply under this name."""
+    return {"Content-Disposition": content_disposition_header(True, name) or "attachment"}
+
+
+def text_file(name: str, text: str | bytes, content_type: str = "text/plain") -> HttpResponse:
+    return HttpResponse(text, content_type=f"{content_type}; charset=utf-8", headers=saved_as(name))
+
+
+def json_lines(lines: Iterable[bytes], name: str = "") -> StreamingHttpResponse:
+    """`lines` is read after the view has returned, so check access before handing over a generator."""
+    return StreamingHttpResponse(
+        lines, content_type=f"{JSON_LINES}; charset=utf-8", headers=saved_as(name) if name else {}
+    )
+
+
+def image_response(file: IO[bytes], path: str) -> HttpResponse:
+    """Names no file, since a stored name would identify the item."""
+    with file:
+        response = HttpResponse(file.read(), content_type="image/png" if path.endswith(".png") else "image/jpeg")
+    response["Cache-Control"] = "private, max-age=3600"
+    return response
