@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from annotation.cli.reading import reading_options
+from annotation.cli.options import reading_options
 from annotation.cli.starting import prepare_database
 from annotation.errors import BadInput, NotFound
 from annotation.formats.bare_votes import BareVotes

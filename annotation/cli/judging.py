@@ -8,10 +8,11 @@ import click
 from annotation.access import COMMAND
 from annotation.cli.jobs import run
 from annotation.cli.labelling import calling_options, print_failures, take_calling
+from annotation.cli.options import release_option, split_option
 from annotation.cli.starting import with_database
 from annotation.errors import BadInput
 from annotation.protocol.document import decode
-from annotation.protocol.values import LANGUAGES, listing, quote
+from annotation.protocol.values import listing, quote
 from annotation.queries.judging import agreement_of, find_judging, judgeable
 from annotation.queries.projects import find_project
 from annotation.queries.releases import find_release
@@ -26,18 +27,17 @@ from annotation.services.labelling.runs import give_up_on_killed_commands
 @click.option("--rubric", "file", type=Path, required=True, metavar="FILE", help="Says what each grade means.")
 @click.option("--top-grade", default=Grading.top_grade, show_default=True, help="Grades run from 0 to this.")
 @calling_options
-@click.option("--release", type=int, help="By default, the newest.")
-@click.option("--split", default="test", show_default=True)
+@release_option
+@split_option
 @click.option("--task", default="", help="Needed where several have an open question.")
 @click.option("--question", default="", help="Needed where the task has several open questions.")
 @click.option("--sample", default=Grading.sample, show_default=True, help="Answers for the experts to grade.")
 @click.option("--limit", type=click.IntRange(1), help="Try it on this many answers.")
-@click.option("--language", type=click.Choice(LANGUAGES), default="en", show_default=True)
 @with_database
-def judge(slug: str, submission: str, file: Path, release: int | None, split: str, **options: Any) -> None:
+def judge(slug: str, submission: str, file: Path, number: int | None, split: str, **options: Any) -> None:
     """Have a model grade the open answers of SUBMISSION: the name of a model that was scored, or a submission's id."""
     project, calling = find_project(COMMAND, slug), take_calling(options)
-    listed = list(judgeable(COMMAND, project).filter(release=find_release(COMMAND, project, release), split=split))
+    listed = list(judgeable(COMMAND, project).filter(release=find_release(COMMAND, project, number), split=split))
     found = [one for one in listed if submission in (one.model, one.uid)]
     if len(found) != 1:
         names = listing(one.uid for one in found) or listing(one.model for one in listed) or "there is none"

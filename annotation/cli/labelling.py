@@ -1,6 +1,5 @@
 """Having models label items, alone or as a panel."""
 
-from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
@@ -8,6 +7,7 @@ import click
 
 from annotation.access import COMMAND
 from annotation.cli.jobs import run
+from annotation.cli.options import together
 from annotation.cli.starting import with_database
 from annotation.formats.completions.settings import Calling
 from annotation.protocol.values import LANGUAGES, quote
@@ -16,23 +16,18 @@ from annotation.services.labelling.endpoints import find_address
 from annotation.services.labelling.panels import start_panel
 from annotation.services.labelling.runs import Labelling, give_up_on_killed_commands, start_labelling
 
-_CALLING = [
+calling_options = together(
     click.option("--endpoint", required=True, metavar="URL", help="Such as http://localhost:8080/v1, or a name."),
     click.option("--model", required=True, metavar="NAME", help="As the server knows it."),
     click.option("--key-variable", default="", metavar="NAME", help="The environment variable that holds the key."),
-    click.option("--temperature", default=Calling.temperature, show_default=True),
-    click.option("--seed", default=Calling.seed, show_default=True),
+    click.option("--temperature", default=Calling.temperature, show_default=True, help="Sent with each request."),
+    click.option("--seed", default=Calling.seed, show_default=True, help="Sent with each request."),
     click.option("--max-tokens", default=Calling.max_tokens, show_default=True, help="For each reply."),
     click.option("--parallel", default=Calling.parallel, show_default=True, help="Calls at once."),
     click.option("--timeout", default=Calling.timeout, show_default=True, help="Seconds to wait for a reply."),
     click.option("--retries", default=Calling.retries, show_default=True, help="After a time-out, 429 or 5xx."),
-]
-
-
-def calling_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_CALLING):
-        command = option(command)
-    return command
+    click.option("--language", type=click.Choice(LANGUAGES), default="en", show_default=True, help="Of the prompt."),
+)
 
 
 def take_calling(options: dict[str, Any]) -> Calling:
@@ -53,8 +48,7 @@ def print_failures(result: dict[str, Any]) -> None:
 @click.option("--task", default="", help="By default, every task.")
 @click.option("--limit", type=click.IntRange(1), help="Try it on this many items of each task.")
 @click.option("--persona", default="", metavar="TEXT", help="Put before the instructions.")
-@click.option("--language", type=click.Choice(LANGUAGES), default="en", show_default=True)
-@click.option("--rationale/--no-rationale", default=True, help="Whether to ask for reasons.")
+@click.option("--rationale/--no-rationale", default=True, help="Whether to ask for reasons. It does by default.")
 @click.option("--replace", is_flag=True, help="Redo labels of this name that have other settings or an older protocol.")
 @with_database
 def label(slug: str, endpoint: str, key_variable: str, **options: Any) -> None:

@@ -7,7 +7,7 @@ import click
 
 from annotation.access import COMMAND
 from annotation.cli.jobs import run
-from annotation.cli.reading import reading_options
+from annotation.cli.options import reading_options
 from annotation.cli.starting import with_database
 from annotation.errors import BadInput
 from annotation.protocol import ProtocolError
@@ -36,11 +36,17 @@ def create(file: Path) -> None:
 @click.command("import")
 @click.argument("slug")
 @click.argument("file", type=Path)
-@click.option("--kind", type=click.Choice(KINDS), default="items", show_default=True)
+@click.option("--kind", type=click.Choice(KINDS), default="items", show_default=True, help="What the file holds.")
 @click.option("--task", help="Needed where there are several and the file has no task column.")
 @click.option("--sample", type=click.IntRange(1), help="Keep a seeded random sample of this many items.")
 @click.option("--stratify-by", metavar="FIELD", help="Keep this field's shares in the sample.")
-@click.option("--duplicates", type=click.Choice(DUPLICATES), default="refuse", show_default=True)
+@click.option(
+    "--duplicates",
+    type=click.Choice(DUPLICATES),
+    default="refuse",
+    show_default=True,
+    help="Which row counts where an id, or a worker's vote on an item, is repeated.",
+)
 @click.option("--source", metavar="MODEL", help="The model's name, for the kind model.")
 @click.option("--as-is", is_flag=True, help="Close each round with the votes that the file has for it.")
 @click.option("--dry-run", is_flag=True, help="Check the file and store nothing.")
@@ -54,7 +60,13 @@ def import_(slug: str, file: Path, **options: Any) -> None:
 
 @click.command()
 @click.argument("slug")
-@click.option("--unresolved", type=click.Choice(UNRESOLVED), default="refuse", show_default=True)
+@click.option(
+    "--unresolved",
+    type=click.Choice(UNRESOLVED),
+    default="refuse",
+    show_default=True,
+    help="What to do about items that are not decided.",
+)
 @with_database
 def release(slug: str, unresolved: str) -> None:
     """Freeze the gold, votes and figures of the project SLUG as its next release."""

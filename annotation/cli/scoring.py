@@ -8,7 +8,7 @@ import click
 
 from annotation.access import COMMAND
 from annotation.cli.jobs import run
-from annotation.cli.reading import reading_options
+from annotation.cli.options import reading_options, release_option, split_option
 from annotation.cli.starting import with_database
 from annotation.formats.readers.rows import ReadOptions
 from annotation.queries.projects import find_project
@@ -23,8 +23,8 @@ from annotation.services.scoring.submitting import start_scoring
 @click.argument("slug")
 @click.argument("file", type=Path)
 @click.option("--model", required=True, help="Its name on the leaderboard.")
-@click.option("--release", "number", type=click.IntRange(1, 2**31 - 1), help="The newest by default.")
-@click.option("--split", default="test", show_default=True)
+@release_option
+@split_option
 @click.option("--task", help="For rows that name no task, where tasks share ids.")
 @click.option("--judge", help="Who gave the file's judge scores.")
 @click.option("--json", "as_json", is_flag=True, help="Print every figure as JSON.")

@@ -8,6 +8,7 @@ import click
 from django.conf import settings
 
 from annotation.access import COMMAND
+from annotation.cli.options import port_option
 from annotation.cli.processes import run_ticker, run_web, run_worker
 from annotation.cli.starting import with_database
 from annotation.cli.supervising import supervise
@@ -20,7 +21,7 @@ WORKERS = min(4, os.cpu_count() or 1)
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@port_option
 @click.option("--workers", type=click.IntRange(1, 256), default=WORKERS, help="Web processes. One per core, up to 4.")
 @click.option("--web-only", is_flag=True, help="Leave jobs to `goldsmith worker` and `goldsmith beat`.")
 @with_database

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import click
 
+from annotation.cli.options import port_option
 from annotation.cli.starting import prepare_database
 from annotation.site.home import default_home
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@port_option
 def demo(port: int) -> None:
     """Serve example projects with simulated votes, apart from your own projects."""
     _move_home()
