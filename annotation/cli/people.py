@@ -19,7 +19,7 @@ def user() -> None:
     """Manage users."""
 
 
-@user.command()
+@user.command(short_help="Make an account or reset its password, and print a sign-in link.")
 @click.argument("name")
 @click.option("--admin", is_flag=True, help="Let them create projects and manage all of them.")
 @with_database
@@ -36,7 +36,7 @@ def list_users() -> None:
         _print(row.username, "admin" if row.is_admin else "user", _day(row.last_login))
 
 
-@user.command()
+@user.command(short_help="End all of a user's access.")
 @click.argument("name")
 @with_database
 def lock(name: str) -> None:

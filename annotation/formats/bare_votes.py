@@ -1,6 +1,7 @@
 """A votes file and a truth file with no project, as the (item, worker, label) rows that a bare report takes."""
 
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from annotation.formats.readers.names import advise
 from annotation.protocol.values import as_text, listing, quote
 
 _MOST_ERRORS = 20
+_GAPS = {"#n/a", "#ref!", "#value!", "#name?", "#div/0!", "n/a", "nan", "null"}
 _SETS = 'Some answers are sets of labels. Two of them agree only if they are the same set, written as "a|b".'
 
 
@@ -21,12 +23,16 @@ class BareVotes:
         self._options, self._task = options, task
 
     def votes(self, path: Path) -> Iterator[tuple[str, str, str]]:
+        items: dict[str, None] = {}
+        workers: dict[str, None] = {}
         for row in self._rows(path, self._options, ""):
             if row.worker is None:
                 raise BadInput(
                     f'{path.name} has no column "worker", so its votes cannot be told apart. {advise("worker")}'
                 )
+            items[row.item] = workers[row.worker] = None
             yield row.item, row.worker, self._label(row)
+        self.notes += [*_doubts("item", items), *_doubts("worker", workers)]
 
     def truth(self, path: Path) -> dict[str, str]:
         """The options were given for the votes, so this file gets them only if it cannot be read without."""
@@ -77,6 +83,20 @@ class BareVotes:
         if len(answer) > 1 and _SETS not in self.notes:
             self.notes.append(_SETS)
         return "|".join(sorted(set(map(_spelled, answer))))
+
+
+def _doubts(what: str, names: Iterable[str]) -> Iterator[str]:
+    """Ids stay as typed. With no project to check them against, a slip would split or merge votes unseen."""
+    first: dict[str, str] = {}
+    alike = []
+    for name in names:
+        plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0")
+        if first.setdefault(plain, name) != name:
+            alike.append(f"{quote(first[plain])} and {quote(name)}")
+    if alike:
+        yield f"These look alike, but count as different {what}s: {listing(alike, 3)}."
+    for gap in sorted(_GAPS & first.keys()):
+        yield f"{quote(first[gap])} looks like a missing value, but counts as one {what}."
 
 
 def _spelled(label: Any) -> str:

@@ -14,6 +14,8 @@ ZIP_INDEX_BYTES = 64 * MB
 ROW_CHARACTERS = 8_000_000
 COLUMNS = 20_000
 NESTING = 32
+# A spreadsheet may save its million empty rows, and a careless writer doubles each line ending.
+BLANK_LINES = 2_200_000
 
 # These are the parts of a workbook or a Parquet file that cannot be read a row at a time.
 WORKBOOK_MEMORY_BYTES = 800 * MB

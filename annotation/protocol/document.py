@@ -14,6 +14,15 @@ MAX_CHARACTERS = 1_000_000
 MAX_NODES = 100_000
 MAX_DEPTH = 20
 
+# Under these, a key left blank has no default to fall back on: dropping it would move items between splits or stages.
+_NO_DEFAULTS = (("splits", "sizes"), ("expert", "where"), ("review", "where"))
+_SLIPS = {
+    r"^ *\t": "indent with spaces, not tabs",
+    r"^```": "remove the lines of ``` around the protocol",
+    r"(^ *-?|:)[\xa0\u3000]": "this line has a special space, as from a web page: type an ordinary one",
+    r"^[ -]*[a-z_]+：": 'type ":" in place of the full-width "："',
+}
+
 Path = tuple[str | int, ...]
 
 
@@ -82,6 +91,8 @@ class Document:
             self.lines[(*path, key)] = line
             if not self._is_absent(value):
                 mapping[key] = self._read(value, (*path, key))
+            elif path[-2:] in _NO_DEFAULTS:
+                self._problems.append(Problem(line, f"{quote(key)} has no value"))
         return mapping
 
     def _is_absent(self, node: yaml.Node) -> bool:
@@ -111,14 +122,23 @@ def _compose(text: str) -> yaml.Node | None:
         mark = error.problem_mark or error.context_mark
         start = error.context_mark
         context = f" ({error.context} from line {start.line + 1})" if error.context and start else ""
-        raise ProtocolError(
-            [Problem(mark.line + 1 if mark else 1, f"not valid YAML: {error.problem}{context}")]
-        ) from None
+        line = mark.line + 1 if mark else 1
+        problem = _slip_near(text, line) or Problem(line, f"not valid YAML: {error.problem}{context}")
+        raise ProtocolError([problem]) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise ProtocolError([Problem(line, "a control character is not allowed here")]) from None
     except RecursionError:
         raise ProtocolError([Problem(1, "the protocol is too deeply nested")]) from None
+
+
+def _slip_near(text: str, line: int) -> Problem | None:
+    """The parser often stumbles one line after the cause, and its words do not name it."""
+    for number, typed in list(enumerate(text.split("\n"), 1))[max(0, line - 2) : line]:
+        for pattern, advice in _SLIPS.items():
+            if re.search(pattern, typed):
+                return Problem(number, f"not valid YAML: {advice}")
+    return None
 
 
 def decode(data: bytes) -> str:

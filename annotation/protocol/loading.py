@@ -75,6 +75,8 @@ def _problem(document: Document, error: ErrorDetails) -> Problem:
     where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
     if kind == "extra_forbidden":
         return Problem(line, _unknown("key", str(error["loc"][-1]), _keys_at(error["loc"][:-1])))
+    if kind == "missing" and path[-1:] == error["loc"][-1:]:
+        return Problem(line, f"{where} has no value")
     if kind == "missing":
         return Problem(line, f"{quote(error['loc'][-1])} is missing" + (f" from {where}" if where else ""))
     if kind == "union_tag_invalid":

@@ -66,7 +66,8 @@ class Task:
             except BadInput as error:
                 raise BadInput(f"the field {quote(name)} {error.detail}") from None
         if not any(clean[block.field] for block in self.show):
-            raise BadInput(f"there is nothing to show: {listing(quote(block.field) for block in self.show)} is empty")
+            names = listing(quote(block.field) for block in self.show)
+            raise BadInput(f"there is nothing to show: {names} {'is' if len(self.show) == 1 else 'are all'} empty")
         return clean
 
     def map_images(self, fields: Fields, image: ImageMap) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def find_user(actor: Actor, username: str | None = None) -> User:
         raise Forbidden("Only an admin may act on someone else's account.")
     user = User.objects.filter(username=username).first()
     if user is None:
-        raise NotFound(f"There is no user {quote(username)}. Add them with: goldsmith user add NAME")
+        raise NotFound(f"There is no user {quote(username)}. Add them with: goldsmith user add NAME [--admin]")
     return user
 
 

@@ -181,3 +181,12 @@ def test_experts_checks_models_and_rulings_do_not_move_the_crowds_kappa():
     study.load([{"item": "i2", "label": "D"}], kind="model", source="m")
     assert study.progress()["items"] == 3
     assert find_figure(study.report()["figures"], "fleiss_kappa")["value"] == pytest.approx(0.24370, abs=1e-5)
+
+
+def test_a_column_that_the_file_lacks_is_one_problem_with_its_remedy():
+    study = Study()
+    with pytest.raises(Refusal) as refused:
+        study.load([{"id": number, "wording": "x"} for number in range(3)])
+    [problem] = refused.value.errors
+    assert 'the field "text" is missing (it has: wording)' in problem
+    assert '{"text": "COLUMN"}' in problem

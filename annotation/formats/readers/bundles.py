@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -49,6 +50,29 @@ class Bundle:
     def _open_image(self, relative: str) -> IO[bytes]:
         raise BadInput(f'the image "{relative}" did not come with {self.name}. To bring images, {HOW_TO_BRING_IMAGES}.')
 
+    def _paths(self) -> Iterable[str]:
+        return ()
+
+    def _search(self, relative: str, where: str) -> str:
+        """Windows and macOS ignore case, and people often give only the name of an image that is in a subfolder."""
+        similar = self._by_file_name.get(posixpath.basename(_plain(relative)), [])
+        matches = [path for path in similar if _plain(f"/{path}").endswith(_plain(f"/{relative}"))]
+        if len(matches) == 1:
+            return matches[0]
+        hint = f" It has {', '.join(similar[:3])}: give the whole path." if similar else ""
+        raise BadInput(f'the image "{relative}" is missing from {where}.{hint}')
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self._paths():
+            paths[posixpath.basename(_plain(path))].append(path)
+        return paths
+
+
+def _plain(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
+
 
 class Folder(Bundle):
     def __init__(self, name: str, files: list[DataFile], root: Path) -> None:
@@ -57,11 +81,18 @@ class Folder(Bundle):
 
     def _open_image(self, relative: str) -> IO[bytes]:
         path = (self._root / relative).resolve()
+        if path.is_relative_to(self._root) and not path.is_file():
+            path = (self._root / self._search(relative, f"the folder of {self.name}")).resolve()
         if not path.is_relative_to(self._root):
             raise BadInput(f'the image path "{relative}" leaves the folder of {self.name}. Copy the image into it.')
         if not path.is_file():
-            raise BadInput(f'the image "{relative}" is missing from the folder of {self.name}.')
+            raise BadInput(f'the image "{relative}" is not an ordinary file.')
         return path.open("rb")
+
+    def _paths(self) -> Iterable[str]:
+        """Two levels down and no further, as the file may lie in someone's home folder."""
+        found = (path for depth in range(3) for path in self._root.glob("[!.]*/" * depth + "*.*"))
+        return sorted(path.relative_to(self._root).as_posix() for path in islice(found, limits.ZIP_ENTRIES))
 
 
 class Zip(Bundle):
@@ -94,20 +125,10 @@ class Zip(Bundle):
         for path in (beside, posixpath.join(self._base.split("/")[0], relative), relative):
             if path in self._entries:
                 return self._open_entry(self._entries[path])
-        # Windows and macOS ignore case, and people often give only the name of an image that is in a subfolder.
-        similar = self._by_file_name.get(posixpath.basename(relative).casefold(), [])
-        matches = [path for path in similar if f"/{path}".casefold().endswith(f"/{relative}".casefold())]
-        if len(matches) == 1:
-            return self._open_entry(self._entries[matches[0]])
-        hint = f" It has {', '.join(similar[:3])}: give the whole path." if similar else ""
-        raise BadInput(f'the image "{relative}" is missing from {self.name}.{hint}')
+        return self._open_entry(self._entries[self._search(relative, self.name)])
 
-    @cached_property
-    def _by_file_name(self) -> dict[str, list[str]]:
-        paths = defaultdict(list)
-        for path in self._entries:
-            paths[posixpath.basename(path).casefold()].append(path)
-        return paths
+    def _paths(self) -> Iterable[str]:
+        return self._entries
 
 
 def open_bundle(path: Path, name: str, beside: bool, cleanup: ExitStack) -> Bundle:

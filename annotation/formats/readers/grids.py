@@ -10,9 +10,9 @@ from annotation.formats import limits
 from annotation.formats.readers.files import DataFile
 from annotation.formats.readers.names import ITEM_NAMES, WORKER_NAMES, fold, listed
 from annotation.formats.readers.rows import BadRow
-from annotation.formats.readers.tables import Record, Request, Table, take_head
+from annotation.formats.readers.tables import Cells, Record, Request, Table, take_head
+from annotation.formats.readers.totals import without_totals
 
-Cells = tuple[str, list[str]]  # The place, and the row's cells.
 MAX_TITLE_ROWS = 20
 # Mechanical Turk names these last columns and leaves their cells off.
 OPTIONAL_TAIL = ["approve", "reject"]
@@ -56,9 +56,12 @@ def tabulate(rows: Iterator[Cells | BadRow], file: DataFile, request: Request) -
         request.note(f'{file.name} has no header, so its columns are called "column 1", "column 2" and so on.')
     body = first[first.index(good[start]) + has_header :]
     header = top if has_header else None
-    quiet = Request(request.options)
-    head = [record[1] for record in _records(iter(body), columns, header, quiet) if not isinstance(record, BadRow)]
-    return Table(file.name, columns, head, _records(chain(body, rows), columns, header, request), has_header)
+
+    def read(rows: Iterator[Cells | BadRow], request: Request) -> Iterator[Record | BadRow]:
+        return _records(without_totals(rows, grid[start + has_header :], request), columns, header, request)
+
+    head = [record[1] for record in read(iter(body), Request(request.options)) if not isinstance(record, BadRow)]
+    return Table(file.name, columns, head, read(chain(body, rows), request), has_header)
 
 
 def _filled(cells: Sequence[str]) -> list[str]:

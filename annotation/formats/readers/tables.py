@@ -14,6 +14,7 @@ HEAD_BYTES = 4 * MB
 
 Values = dict[str, Any]
 Record = tuple[str, Values]  # The place, and the values by column.
+Cells = tuple[str, list[str]]  # The place, and the row's cells.
 T = TypeVar("T")
 
 

@@ -22,6 +22,14 @@ def row_too_long(place: str, advice: str = "Shorten it, or check that the file h
     return BadInput(f"{place}: the row is over the limit of {limits.ROW_CHARACTERS:,} characters. {advice}")
 
 
+def check_blanks(name: str, blanks: int, lines: int) -> None:
+    """A few megabytes of gzip can hold blank lines that would take many minutes to skip."""
+    if blanks > limits.BLANK_LINES and blanks > 0.9 * lines:
+        raise BadInput(
+            f"{name} is nearly empty, and over the limit of {limits.BLANK_LINES:,} blank lines. Remove them."
+        )
+
+
 def text_fault(text: str) -> str | None:
     if "\0" in text:
         return "it holds a NUL character, which cannot be stored. Remove it."

@@ -7,12 +7,13 @@ from typing import Any, TypeVar
 
 from annotation.errors import BadInput
 from annotation.formats.readers import BadRow, ItemRow, Source, VoteRow
+from annotation.formats.readers.names import advise, fold
 from annotation.formats.sampling import draw
 from annotation.models import Item, Project
 from annotation.models.fields import to_json
 from annotation.protocol import Task
 from annotation.protocol.placing import MAX_ID, Placing, named_fields, place
-from annotation.protocol.values import Fields, as_text, quote
+from annotation.protocol.values import Fields, as_text, listing, quote
 from annotation.queries.chunks import chunks
 from annotation.queries.projects import task_rows
 from annotation.services.imports.options import ITEM_KINDS, ImportOptions
@@ -33,6 +34,7 @@ class Staging:
         self.problems = Problems()
         self.counts = {"rows": 0}
         self._parsed: dict[tuple[str, str], str] = {}
+        self._absent: set[str] = set()
         self._tasks = [self.protocol.find_task(options.task)] if options.task else list(self.protocol.task.values())
 
     def read(self, progress: Callable[[float], None]) -> None:
@@ -72,7 +74,10 @@ class Staging:
             rows, self.counts["pool"] = sample.rows, sample.pool
         for row in rows:
             try:
-                item = self._item(self._task(row.task), row.id, row.place, row.fields)
+                task = self._task(row.task)
+                if self._lacks_columns(task, row):
+                    continue
+                item = self._item(task, row.id, row.place, row.fields)
             except BadInput as error:
                 self.problems.add(row.place, _about(row.id, error))
                 continue
@@ -80,6 +85,19 @@ class Staging:
                 self._count("repeated")
                 if self.options.duplicates == "refuse" and earlier[3:] != item[3:]:
                     self.problems.add(row.place, f"the id {quote(item.key)} is also in {earlier.place}{_REPEATED}")
+
+    def _lacks_columns(self, task: Task, row: ItemRow) -> bool:
+        """A column that the whole file lacks is one problem, and not one for each row."""
+        if task.cleaners.keys() <= row.fields.keys():
+            return False
+        names = (name for name in task.cleaners if name not in row.fields and name not in self.options.columns)
+        absent = [name for name in names if fold(name) not in map(fold, self.source.columns)]
+        for name in absent:
+            if name not in self._absent:
+                self._absent.add(name)
+                has = listing(row.fields) or "none"
+                self.problems.add(row.place, f"the field {quote(name)} is missing (it has: {has}). {advise(name)}")
+        return bool(absent)
 
     def _item(self, task: Task, key: str | None, where: str, given: Fields) -> StagedItem:
         fields = task.map_images(task.clean_fields(given), self.pictures.store)

@@ -152,7 +152,7 @@ def test_a_column_that_pandas_wrote_as_decimals_agrees_with_the_others():
 
 
 def test_a_row_of_totals_is_not_an_item():
-    assert "looks like a summary" in votes("id,r1,r2\na,1,1\nb,2,1\nTotal,3,2\n")[-1]
+    assert "looks like a summary" in votes("id,r1,r2\na,1,1\nb,2,1\nTotal,2,2\n")[-1]
 
 
 def test_a_sparse_first_row_is_not_taken_for_a_title():

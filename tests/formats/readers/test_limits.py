@@ -89,3 +89,13 @@ def test_the_manual_states_each_limit():
             assert f"{value // 10**6} megapixels" in manual, name
         elif name.isupper() and name not in ("MB", "GB"):
             assert f"{value:,}" in manual, name
+
+
+@pytest.mark.parametrize(
+    ("rows", "blank"), [("id\n1\n", "\n"), ("id,a\n1,x\n", '"",""\n'), ('{"id": 1}\n{"id": 2}\n', " \n")]
+)
+def test_a_file_of_little_but_blank_lines_is_refused(rows, blank, monkeypatch):
+    monkeypatch.setattr(limits, "BLANK_LINES", 100)
+    assert items(rows + blank * 100) == items(rows)
+    with pytest.raises(BadInput, match="100 blank lines"):
+        items(gzip.compress((rows + blank * 101).encode()))

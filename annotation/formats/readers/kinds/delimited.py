@@ -11,10 +11,10 @@ from annotation.errors import BadInput
 from annotation.formats import limits
 from annotation.formats.readers.encodings import open_text, read_lines
 from annotation.formats.readers.files import DataFile
-from annotation.formats.readers.grids import Cells, check_width, count_names, expected_names, tabulate
+from annotation.formats.readers.grids import check_width, count_names, expected_names, tabulate
 from annotation.formats.readers.rows import BadRow
-from annotation.formats.readers.tables import Request, Table
-from annotation.formats.readers.values import row_too_long, text_fault
+from annotation.formats.readers.tables import Cells, Request, Table
+from annotation.formats.readers.values import check_blanks, row_too_long, text_fault
 
 SEPARATORS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar"}
 STRAY_QUOTE = 'a quote is not closed where its cell ends. Close it, and write "" for a " inside a quoted cell.'
@@ -85,7 +85,7 @@ def _score(sample: str, separator: str, names: set[str]) -> tuple[int, float]:
 
 def _rows(lines: Iterator[str], name: str, separator: str, is_spaced: bool, number: int) -> Iterator[Cells | BadRow]:
     again: deque[str] = deque()
-    previous, read_again = "", 0
+    previous, read_again, blanks = "", 0, 0
     blank = f"{separator} \t\r\n\x1a\xa0"
     dialect = csv.reader((), delimiter=separator, skipinitialspace=is_spaced, strict=True).dialect
     while line := again.popleft() if again else next(lines, ""):
@@ -100,6 +100,7 @@ def _rows(lines: Iterator[str], name: str, separator: str, is_spaced: bool, numb
                 # A careless writer on Windows ends each line with \r\r\n, which is one line ending.
                 number -= line == "\r\n" and previous.endswith("\r")
                 previous = line
+                check_blanks(name, blanks := blanks + 1, number)
                 continue
             cells = line.rstrip("\r\n").split(separator)
         else:
@@ -120,6 +121,7 @@ def _rows(lines: Iterator[str], name: str, separator: str, is_spaced: bool, numb
             number += len(taken) - 1
             line = "".join(taken)
             if not "".join(cells).strip():
+                check_blanks(name, blanks := blanks + 1, number)
                 continue
         previous = line
         if len(cells) > limits.COLUMNS:
@@ -128,6 +130,8 @@ def _rows(lines: Iterator[str], name: str, separator: str, is_spaced: bool, numb
             yield BadRow(place, fault)
         elif line.isascii() or "".join(cells).strip():
             yield place, cells
+        else:
+            check_blanks(name, blanks := blanks + 1, number)
 
 
 def _continued(taken: list[str], again: deque[str], lines: Iterator[str], place: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from annotation.formats.readers.files import DataFile
 from annotation.formats.readers.kinds.json_document import NOT_AN_OBJECT, outline
 from annotation.formats.readers.rows import BadRow
 from annotation.formats.readers.tables import Record, Request, RowFault, Table, table_of
-from annotation.formats.readers.values import JsonParser, row_too_long
+from annotation.formats.readers.values import JsonParser, check_blanks, row_too_long
 
 
 def recognises(start: bytes, name: str) -> bool:
@@ -27,12 +27,13 @@ def read(file: DataFile, request: Request) -> Table:
 
 
 def _records(lines: Iterator[str], name: str) -> Iterator[Record | BadRow]:
-    parser = JsonParser()
+    parser, blanks = JsonParser(), 0
     for number, line in enumerate(lines, 1):
         place = f"{name} line {number}"
         if len(line) > limits.ROW_CHARACTERS:
             raise row_too_long(place)
         if line.isspace():
+            check_blanks(name, blanks := blanks + 1, number)
             continue
         try:
             value = parser.parse_whole(line)

@@ -10,10 +10,10 @@ from pathlib import Path
 from annotation.errors import BadInput
 from annotation.formats import limits
 from annotation.formats.readers.files import DataFile
-from annotation.formats.readers.grids import Cells, check_width, tabulate
+from annotation.formats.readers.grids import check_width, tabulate
 from annotation.formats.readers.names import find, listed
 from annotation.formats.readers.rows import BadRow
-from annotation.formats.readers.tables import Request, Table
+from annotation.formats.readers.tables import Cells, Request, Table
 from annotation.formats.readers.values import Rounded, row_too_long, text_fault
 
 UNPACKER = Path(__file__).with_name("workbook_unpacker.py")
