@@ -11,9 +11,15 @@ _ALIKE = {"markdown": "text"}
 
 
 def refusals(
-    old: Protocol, new: Protocol, *, with_items: Collection[str], with_answers: Collection[str], released: bool
+    old: Protocol,
+    new: Protocol,
+    *,
+    with_items: Collection[str],
+    with_answers: Collection[str],
+    with_crowd_votes: Collection[str],
+    released: bool,
 ) -> list[str]:
-    """The reasons why `new` cannot replace `old`, given which tasks have items and which have stored answers."""
+    """The reasons why `new` cannot replace `old`, given which tasks have items, stored answers and crowd votes."""
     reasons = []
     if new.slug != old.slug:
         reasons.append(f"the slug cannot change from {quote(old.slug)}: links and releases carry it")
@@ -26,7 +32,10 @@ def refusals(
             if name in with_items:
                 reasons.append(f"the task {quote(name)} has items, so it cannot be removed or renamed")
         elif name in with_answers:
-            reasons += [f"the task {quote(name)} has votes, so {reason}" for reason in _task(task, new.task[name])]
+            found = list(_task(task, new.task[name]))
+            if name in with_crowd_votes and new.task[name].crowd.votes < task.crowd.votes:
+                found.append(f"crowd.votes cannot fall below {task.crowd.votes}")
+            reasons += [f"the task {quote(name)} has votes, so {reason}" for reason in found]
     return reasons
 
 
@@ -35,8 +44,6 @@ def _task(old: Task, new: Task) -> Iterator[str]:
     for block in old.show:
         if shown.get(block.field) != _ALIKE.get(block.type, block.type):
             yield f"it must go on showing {quote(block.field)} as {block.type}"
-    if new.crowd.votes < old.crowd.votes:
-        yield f"crowd.votes cannot fall below {old.crowd.votes}"
     for question in new.required:
         if question.id not in old.question:
             yield f"the new question {quote(question.id)} must be `required: false`: stored votes do not answer it"

@@ -7,6 +7,7 @@ from annotation.errors import Conflict
 from annotation.models import Item, ModelLabel, Project, ProtocolVersion, Ruling, TaskRow, Vote
 from annotation.protocol import Protocol, as_yaml, load
 from annotation.protocol.edits import refusals
+from annotation.protocol.stages import CROWD
 from annotation.protocol.values import quote
 from annotation.services.audit import record
 from annotation.services.locks import lock_project
@@ -82,6 +83,7 @@ def _check_edit(project: Project, new: Protocol) -> None:
         new,
         with_items={row.name for row in rows if row.items.exists()},
         with_answers={row.name for row in rows if _has_answers(row)},
+        with_crowd_votes={row.name for row in rows if Vote.objects.filter(item__task=row, stage=CROWD).exists()},
         released=project.releases.exists(),
     )
     if reasons:

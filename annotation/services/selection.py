@@ -34,6 +34,8 @@ def select(project: Project, tasks: Collection[str]) -> None:
         for_experts = standing.filter(Q(sampled=True) | Q(split__in=protocol.splits.expert_only))
         touched |= _drop_unvoted(row, CROWD, task.crowd.votes, standing)
         touched |= _drop_unvoted(row, EXPERT, task.expert.votes, for_experts)
+        for stage in (CROWD, EXPERT):
+            touched |= _shrink_unvoted(protocol, row, stage)
         for stage in (CROWD, EXPERT, REVIEW):
             touched |= _add_seats(row, stage, task.seats(stage))
         if task.crowd.votes:
@@ -125,6 +127,20 @@ def _drop_unvoted(row: TaskRow, stage: str, seats: int, wanted: QuerySet[Item]) 
         lock_items(chunk)
         cancel(unvoted.filter(item_id__in=chunk).values_list("id", flat=True))
     return ids
+
+
+def _shrink_unvoted(protocol: Protocol, row: TaskRow, stage: str) -> set[int]:
+    """A round that was asked for by hand or by a file starts again if it has no vote, and more seats than it should."""
+    seats = protocol.task[row.name].seats(stage)
+    large = row.rounds.filter(stage=stage, state=Round.State.COLLECTING, cast=0, seats__gt=seats)
+    origins = dict(large.values_list("item_id", "origin"))
+    for chunk in chunks(origins):
+        lock_items(chunk)
+        cancel(large.filter(item_id__in=chunk).values_list("id", flat=True))
+        for origin in {origins[pk] for pk in chunk} if seats else ():
+            again = Item.objects.filter(pk__in=[pk for pk in chunk if origins[pk] == origin])
+            open_rounds(protocol, row, stage, again, origin)
+    return set(origins)
 
 
 def _add_seats(row: TaskRow, stage: str, seats: int) -> set[int]:

@@ -9,7 +9,8 @@ TEXT = {"type": "text", "field": "text"}
 
 
 def reasons(old, new, *, voted=True, released=False):
-    return refusals(old, new, with_items={"default"}, with_answers={"default"} if voted else (), released=released)
+    tasks = {"default"} if voted else ()
+    return refusals(old, new, with_items={"default"}, with_answers=tasks, with_crowd_votes=tasks, released=released)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What happens where two features meet: stages, samples, imports and exclusion."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -12,6 +13,7 @@ from annotation.queries.study import study_facts
 from annotation.queries.verifying import round_problems
 from annotation.services.crowd.exclusion import start_exclusion, start_reinstatement
 from annotation.services.leases import skip
+from annotation.services.projects import edit_protocol
 from annotation.services.routing import redo, send, withdraw
 from annotation.services.rulings import rule, show_case
 from annotation.services.running import run_to_end
@@ -174,6 +176,22 @@ def test_a_redone_round_of_the_sample_can_still_drop_out_and_one_sent_by_hand_st
     study.load(items(range(2, 100)))
     assert with_rounds("expert") == {chosen, Item.objects.get(sampled=True).key}
     assert drawn not in with_rounds("expert")
+
+
+def test_fewer_votes_apply_to_every_round_that_has_none_whatever_else_is_stored():
+    spec = protocol(expert={"votes": 3})
+    study = Study(spec, items=2)
+    study.load([{"text": "known", "label": "A"}], kind="qualification")
+    for stage in ("crowd", "expert"):
+        send(COMMAND, study.project, None, ["i0"], stage)
+    edit_protocol(COMMAND, study.project, json.dumps(spec | {"crowd": {"votes": 2}, "expert": {"votes": 1}}))
+    study.work(study.join("expert"), "B")
+    for _ in range(2):
+        study.work(study.join())
+    assert gold(study) == {"i0": ("B", "expert"), "i1": ("A", "crowd")}
+    assert set(Round.objects.exclude(state="cancelled").values_list("state", flat=True)) == {"decided"}
+    with pytest.raises(Conflict, match="cannot fall below 2"):
+        edit_protocol(COMMAND, study.project, json.dumps(spec | {"crowd": {"votes": 1}}))
 
 
 def test_new_items_fill_a_count_that_is_short_in_each_task():
