@@ -13,10 +13,11 @@ from annotation.cli.processes import run_ticker, run_web, run_worker
 from annotation.cli.starting import with_database
 from annotation.cli.supervising import supervise
 from annotation.errors import BadInput
-from annotation.queries.links import ADDRESS_FILE, link
+from annotation.queries.links import ADDRESS_FILE, is_local, link
 from annotation.services.accounts import first_sign_in
 
 WORKERS = min(4, os.cpu_count() or 1)
+_EVERYWHERE = ("0.0.0.0", "::", "")
 
 
 @click.command()
@@ -29,6 +30,13 @@ def serve(host: str, port: int, workers: int, web_only: bool) -> None:
     """Migrate the database, then run the web server, the job worker and the ticker."""
     listener = listen(host, port)
     click.echo(f"Goldsmith is at {link(None, 'home')} and keeps its files in {settings.HOME}")
+    if not settings.PUBLIC_URL and is_local(link(None, "home")):
+        is_open = host in _EVERYWHERE
+        click.echo(
+            "From other machines, put this one's name in place of 127.0.0.1."
+            if is_open
+            else "Only this computer can reach it. --host 0.0.0.0 lets others in."
+        )
     if code := first_sign_in(COMMAND):
         click.echo(f"Sign in as the admin with this one-time link:\n  {link(None, 'sign-in-link', code)}")
     run_all(listener, workers, web_only=web_only)
@@ -42,7 +50,7 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "there is no such host"
         raise BadInput(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.") from None
-    name = "127.0.0.1" if host in ("0.0.0.0", "::", "") else f"[{host}]" if ":" in host else host
+    name = "127.0.0.1" if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
     (settings.HOME / ADDRESS_FILE).write_text(f"http://{name}:{listener.getsockname()[1]}")
     return listener
 

@@ -16,12 +16,15 @@ from annotation.errors import BadInput
 from annotation.formats.glancing import holds_votes
 from annotation.formats.readers import BadRow, ItemRow, ReadOptions, Source, VoteRow, open_source
 from annotation.formats.readers.names import ITEM_NAMES, LABEL_NAMES, fold
+from annotation.protocol.splits import SPLIT_PATTERN
 
 HEAD, MOST_VOTES, MOST_OPTIONS = 500, 500_000, 60
 NEVER_SHOWN = ("id", "item", "task", "split")
 _TAKEN = (*NEVER_SHOWN, "worker", "prediction")
 _IMAGE = re.compile(r"[^\n]{1,500}\.(jpe?g|png|webp|gif|bmp|tiff?|avif|hei[cf])", re.IGNORECASE)
 _ANSWER_WORDS = {*LABEL_NAMES, "gold", "truth", "target", "class", "majority", "correct", "explanation", "rationale"}
+_NO_IMAGES = "It names images that did not come with the file."
+_AMOUNT = re.compile(r"-?\d[\d.,]*")
 _ENTRY_KEYS = {"role": "dialogue", "time": "timeline", "kind": "timeline", "title": "products", "text": "steps"}
 
 
@@ -64,6 +67,12 @@ class Suggestion:
     """The ids that have votes."""
     unvoted: bool = False
     """Whether the file also has items without any vote."""
+    split_column: str = ""
+    """A column that gives every item's split."""
+
+    @property
+    def lacks_images(self) -> bool:
+        return any(column.remark == _NO_IMAGES for column in self.columns)
 
 
 def suggest(path: Path, name: str, options: ReadOptions, with_votes: bool | None = None) -> Suggestion:
@@ -94,6 +103,7 @@ def _from_items(source: Source, name: str, head: list[ItemRow | BadRow]) -> Sugg
         raise BadInput(str(head[0]) if head else f"{name} has no rows.")
     values = _by_column(row.fields for row in rows)
     found = Suggestion(first=rows[0].fields, notes=list(source.notes))
+    found.split_column = _split_column([row.fields for row in rows])
     if rows[0].id is None:
         likely = [c for c in values if fold(c) in map(fold, ITEM_NAMES)] + list(values)[:1] * (len(values) > 1)
         found.id_column = next((column for column in likely if _could_name(values[column])), "")
@@ -131,6 +141,7 @@ def _from_votes(source: Source, name: str, ids: dict[str, str]) -> Suggestion:
         questions=[_asked(question, ids[question], given[question], votes) for question in ids if given[question]],
         first=content[0],
         notes=notes,
+        split_column=_split_column(content),
         votes=votes,
         seats=Counter(map(len, workers.values())).most_common(1)[0][0],
         repeats=votes - sum(map(len, workers.values())),
@@ -192,7 +203,13 @@ def _columns(source: Source, values: dict[str, list[Any]], rows: int, id_column:
         if len(cells) < rows or not filled:
             block, remark = "", "Some rows lack it." if filled else "It is empty."
         else:
-            block, remark = ("", "") if name == id_column else _block(source, name, [_parsed(c) for c in filled])
+            block, remark = (
+                ("", "")
+                if name == id_column or fold(name) == "split"
+                else _block(source, name, [_parsed(c) for c in filled])
+            )
+        if block in ("text", "markdown") and len(filled) * 2 < rows:
+            block, remark = "", "Most rows leave it empty."
         columns.append(Column(name, _text(filled[0])[:200] if filled else "", block, remark))
     return columns
 
@@ -204,7 +221,9 @@ def _block(source: Source, name: str, cells: list[Any]) -> tuple[str, str]:
         try:
             source.read_image(entries[0])
         except BadInput as refusal:
-            return "", f"It names images, but {refusal.detail}"
+            return "", _NO_IMAGES if source.is_lone_file and "//" not in entries[
+                0
+            ] else f"It names images, but {refusal.detail}"
         return "images", ""
     if any(map(_is_nested, cells)):
         keys = {key for entry in entries if isinstance(entry, dict) for key in entry}
@@ -214,9 +233,14 @@ def _block(source: Source, name: str, cells: list[Any]) -> tuple[str, str]:
     if words & _ANSWER_WORDS and max(map(len, texts)) < 40:
         return "", "It may give the answer away."
     is_category = len(set(texts)) * 2 <= len(texts) and max(map(len, texts)) < 25
-    if "id" in words or is_category or all(map(_is_number, texts)):
+    if "id" in words or is_category or all(map(_AMOUNT.fullmatch, texts)):
         return "", ""
     return "markdown" if any(re.search(r"^#{1,4} \S|\| ?-{3}", text, re.MULTILINE) for text in texts) else "text", ""
+
+
+def _split_column(rows: list[dict[str, Any]]) -> str:
+    name = next((name for name in rows[0] if fold(name) == "split"), "")
+    return name if all(re.fullmatch(SPLIT_PATTERN, _text(row.get(name)).strip()) for row in rows) else ""
 
 
 def _could_name(cells: list[Any]) -> bool:

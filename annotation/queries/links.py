@@ -24,3 +24,8 @@ def origin(request: HttpRequest | None) -> str:
 
 def link(request: HttpRequest | None, route: str, *args: Any) -> str:
     return origin(request) + reverse(route, args=args)
+
+
+def is_local(url: str) -> bool:
+    """Whether it opens only on the server's own machine."""
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")

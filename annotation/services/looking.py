@@ -12,6 +12,7 @@ from annotation.formats.apart import apart
 from annotation.formats.glancing import Glance, glance, inline_images
 from annotation.formats.packing import pack
 from annotation.formats.readers import ReadOptions
+from annotation.formats.readers.bundles import DATA_NAME
 from annotation.formats.suggesting import Suggestion, suggest
 from annotation.models import Project
 from annotation.protocol import Protocol, Task
@@ -33,6 +34,13 @@ def receive_together(files: Sequence[File], *, keep: bool = True) -> Upload:
         pack([(file.name or "file", file) for file in files], target)  # type: ignore[misc]
         with target.open("rb") as stream:
             return receive(File(stream, f"{files[0].name} and {len(files) - 1:,} more"), keep=keep)
+
+
+def receive_beside(earlier: Upload, files: Sequence[File]) -> Upload:
+    """A file dialog cannot choose a spreadsheet and a folder at once, so one may follow the other."""
+    with opened(earlier) as path, path.open("rb") as stream:
+        both = [File(stream, earlier.name), *files]
+        return receive_together(sorted(both, key=lambda file: not DATA_NAME.search(file.name or "")))
 
 
 def tasks_of(protocol: Protocol, options: ImportOptions) -> list[Task]:

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 
 from annotation.errors import NotFound
 from annotation.formats.readers import ReadOptions
-from annotation.services.looking import receive_together
+from annotation.services.looking import receive_beside, receive_together
 from annotation.services.uploads import KEPT_FOR, Upload
 from annotation.web.pages import explaining
 
@@ -27,11 +27,11 @@ def redeem(request: HttpRequest) -> Upload:
         raise NotFound("That file is no longer on the server. Upload it again.") from None
 
 
-def take_drop(request: HttpRequest, then: Callable[[str], str]) -> HttpResponse:
-    """Keeps the request's files and goes on to `then(ticket)`. The caller has checked access."""
-    url = request.path
+def take_drop(request: HttpRequest, then: Callable[[str], str], earlier: Upload | None = None) -> HttpResponse:
+    """Keeps the request's files, with an `earlier` upload, and goes on to `then(ticket)`. Check access first."""
+    url, files = request.get_full_path(), request.FILES.getlist("file")
     with explaining(request):
-        url = then(ticket_for(request, receive_together(request.FILES.getlist("file"))))
+        url = then(ticket_for(request, receive_beside(earlier, files) if earlier else receive_together(files)))
     # The script that shows an upload's progress must not follow a redirect, or it would use up the next page's message.
     return JsonResponse({"url": url}) if request.headers.get("Accept") == "application/json" else redirect(url)
 

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods
 
 from annotation.access import Action
 from annotation.models import Project, Role
-from annotation.queries.links import link
+from annotation.queries.links import is_local, link
 from annotation.queries.members import batches_of, find_member, members_of, role_counts
 from annotation.services.invitations import LARGEST_BATCH, invite_many, revoke
 from annotation.services.members import reissue_return_link, remove_member
@@ -53,6 +53,11 @@ class InviteForm(forms.Form):
         )
 
 
+def _asks_experts(project: Project) -> bool:
+    selections = (stage for task in project.protocol.task.values() for stage in (task.expert, task.review))
+    return any(stage.sample or stage.where for stage in selections)
+
+
 @require_http_methods(["GET", "HEAD", "POST"])
 @project_page("members", Action.MANAGE)
 def people_page(visit: Visit) -> HttpResponse:
@@ -64,6 +69,8 @@ def people_page(visit: Visit) -> HttpResponse:
         with explaining(form):
             codes = invite_many(actor, project, **form.terms())
             shown = {"links": [link(request, "join", code) for code in codes.values()], "made": form.terms()}
+            shown["is_local"] = is_local(shown["links"][0])
+            shown["only_rules"] = form.cleaned_data["role"] == Role.EXPERT and not _asks_experts(project)
             form = InviteForm(project)
     with explaining(request):
         if action == "revoke":

@@ -4,6 +4,7 @@ import { zip } from "./zip.js";
 
 const form = document.querySelector("[data-drop]");
 const IMAGE = /\.(jpe?g|png|webp|gif|bmp|tiff?|avif|hei[cf])$/i;
+const TABLE = /\.(csv|tsv|jsonl?|xlsx|parquet)$/i;
 const isZip = ({ path }) => /\.zip$/i.test(path);
 
 function say(text, fraction) {
@@ -25,19 +26,19 @@ async function walk(entry) {
 // A server takes only so many files in one request, and drops their folders. So loose files travel as one zip.
 async function parcels(found) {
   // The first file gives the upload its name.
-  const rank = (each) => IMAGE.test(each.path) + 2 * isZip(each);
+  const rank = (each) => !TABLE.test(each.path) + IMAGE.test(each.path) + 2 * isZip(each);
   found = found.filter(({ file }) => !file.name.startsWith(".")).sort((a, b) => rank(a) - rank(b));
   if (found.length < 2 || (found.some(isZip) && found.length < 50)) return found.map(({ file }) => file);
   const packed = await zip(found.filter((each) => !isZip(each)), (fraction) => say("Packing…", fraction));
-  const name = found[0].path.includes("/") ? found[0].path.split("/")[0] : found[0].file.name;
-  return [new File([packed], `${name}.zip`)];
+  const [top, below] = found[0].path.split("/");
+  return [new File([packed], below ? `${top}.zip` : `${top} and ${(found.length - 1).toLocaleString("en")} more`)];
 }
 
 function post(files) {
   const body = new FormData(form), request = new XMLHttpRequest();
   body.delete("file");
   for (const file of files) body.append("file", file);
-  request.open("POST", location.pathname);
+  request.open("POST", location.pathname + location.search);
   request.setRequestHeader("Accept", "application/json");
   request.responseType = "json";
   request.upload.onprogress = ({ loaded, total }) => say("Uploading…", loaded / total);
@@ -63,12 +64,16 @@ const named = (files) => [...files].map((file) => ({ path: file.webkitRelativePa
 
 if (form) {
   form.addEventListener("change", ({ target }) => target.files.length && send(named(target.files)));
-  form.addEventListener("dragover", (event) => {
+  // The whole page takes a drop: beside the form, the browser would leave the page to show the file.
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files") && !event.target.matches?.("[type=file]");
+  addEventListener("dragover", (event) => {
+    if (!hasFiles(event)) return;
     event.preventDefault();
     form.classList.add("over");
   });
-  form.addEventListener("dragleave", () => form.classList.remove("over"));
-  form.addEventListener("drop", (event) => {
+  addEventListener("dragleave", () => form.classList.remove("over"));
+  addEventListener("drop", (event) => {
+    if (!hasFiles(event)) return;
     event.preventDefault();
     form.classList.remove("over");
     const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);

@@ -129,3 +129,14 @@ def test_only_this_projects_managers_get_in(study):
     assert outsider.get(page_of(study)).status_code == 404
     assert outsider.post(page_of(other), {"do": "reissue", "member": worker.member.uid}).status_code == 404
     assert outsider.post(page_of(other), {"do": "revoke", "batch": worker.member.invitation.uid}).status_code == 404
+
+
+def test_a_new_link_says_when_others_cannot_open_it_and_when_an_expert_has_no_sample(study):
+    def says(study, host, role):
+        form = {"do": "invite", "role": role, "kind": "open"}
+        text = study.join("manager").browser().post(page_of(study), form, headers={"Host": host}).text
+        return "only on this computer" in text, "draws no items for experts" in text
+
+    assert says(study, "127.0.0.1:8000", "worker") == (True, False)
+    assert says(study, "lab.example", "expert") == (False, True)
+    assert says(Study(protocol(slug="checked", expert={"sample": 5})), "lab.example", "expert") == (False, False)

@@ -19,6 +19,7 @@ from annotation.queries.reports import latest_report
 from annotation.services import looking
 from annotation.services.jobs import request_report
 from annotation.services.running import run_job, run_to_end
+from tests.formats.readers.reading import as_xlsx
 from tests.shared import shared
 from tests.studies import Study, admin, find_figure, json_lines, picture
 
@@ -119,6 +120,30 @@ def test_a_spreadsheet_and_a_zip_of_photos_become_a_project_that_hides_the_answe
     assert (project.slug, shown(project)) == ("mugs", [("Name", "text"), ("Photo", "images")])
     assert [option.id for option in project.protocol.questions[0].options] == ["01", "no"]
     assert real_items(project).get(key="003").fields["Gold label"] == "good"
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["table first", "photos first"])
+def test_a_spreadsheet_and_its_photos_may_come_one_after_the_other(browser, order):
+    table = {"mugs.xlsx": as_xlsx([["id", "photo"], [1, "1.png"], [2, "2.png"]])}
+    first, second = [table, {"1.png": picture(), "2.png": picture((9, 9, 9))}][::order]
+    page = drop(browser, NEW, first)
+    assert "Now drop the" in page.text
+    page = drop(browser, url_of(page), second)
+    assert "Now drop the" not in page.text
+    done = to_the_end(browser, browser.post(url_of(page), filled(page, **{"prompt-0": "Fine?"})))
+    assert "Added 2 items." in done.text
+    assert (Project.objects.get().slug, shown(Project.objects.get())) == ("mugs", [("photo", "images")])
+
+
+def test_the_form_keeps_a_files_splits_draws_an_expert_sample_and_hides_stray_notes(browser):
+    rows = "".join(f"{n};Mug number {n};{n},5;{'test' if n else 'dev'};{'' if n else 'Retake'}\n" for n in range(4))
+    files, asked = {"a.csv": f"id;name;price;Split;notes\n{rows}".encode()}, {"prompt-0": "Fine?"}
+    project, _ = create(browser, files, expert_sample=3, **asked)
+    assert shown(project) == [("name", "text")]
+    assert sorted(real_items(project).values_list("split", flat=True)) == ["dev", "test", "test", "test"]
+    assert real_items(project).filter(rounds__stage="expert").count() == 3
+    project, _ = create(browser, files, splits="train", **asked)
+    assert project.protocol.splits.sizes == {"train": "rest", "dev": 0.1, "test": 0.2}
 
 
 def test_columns_suggest_every_kind_of_block(browser):

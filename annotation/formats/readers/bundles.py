@@ -20,6 +20,7 @@ from annotation.formats.readers.files import UNPACKING_ERRORS, DataFile, check_u
 DATA_NAME = re.compile(r"\.(csv|tsv|tab|json|jsonl|ndjson|xlsx|xlsm|xls|ods|parquet)(\.gz)?$", re.IGNORECASE)
 MAX_DATA_FILES = 200
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "META-INF/manifest.xml"}
+NO_DATA_FILE = "holds no data file. Add one CSV, JSON Lines, xlsx or Parquet file that lists the rows."
 HOW_TO_BRING_IMAGES = "put them in a zip with the file, and name each by its path in the zip"
 
 
@@ -205,7 +206,7 @@ def _data_paths(name: str, paths: Iterable[str]) -> list[str]:
         path for path in paths if re.search(r"(?<!readme)(?<!license)\.txt$", path, re.IGNORECASE)
     ]
     if not found:
-        raise BadInput(f"{name} holds no data file. Add one CSV, JSON Lines, xlsx or Parquet file that lists the rows.")
+        raise BadInput(f"{name} {NO_DATA_FILE}")
     depth = min(path.count("/") for path in found)
     found = [path for path in found if path.count("/") == depth]
     if len(found) > MAX_DATA_FILES:

@@ -23,6 +23,7 @@ class Source:
         self.notes: list[str] = []
         self.columns: list[str] = []
         self.parts: dict[str, list[str]] = {}
+        self.is_lone_file = type(bundle) is Bundle
         self._bundle = bundle
         self._options = options
         self._files = bundle.files

@@ -15,6 +15,12 @@ from annotation.services.new_projects import REFERENCE
 
 _TYPES = [("choice", "One option"), ("multi_choice", "Several options"), ("scale", "A scale"), ("text", "Typed text")]
 _KEEP = [("last", "Keep their last answer"), ("first", "Keep their first answer"), ("refuse", "List them, and stop")]
+_OWN_SPLITS = "own"
+_SPLITS: dict[str, tuple[str, dict[str, Any]]] = {
+    "": ("All test", {}),
+    "dev": ("20% dev, 80% test", {"dev": 0.2, "test": "rest"}),
+    "train": ("70% train, 10% dev, 20% test", {"train": "rest", "dev": 0.1, "test": 0.2}),
+}
 
 
 def in_plain_words(name: str) -> str:
@@ -28,11 +34,21 @@ class DesignForm(forms.Form):
         required=False, widget=forms.Textarea({"rows": 3}), help_text="Annotators read these first. Markdown works."
     )
     votes = forms.IntegerField(label="Votes for each item", min_value=1, max_value=MAX_SEATS)
+    expert_sample = forms.IntegerField(
+        label="Items for an expert to check",
+        required=False,
+        min_value=0,
+        max_value=10**9,
+        help_text="A random sample that measures how often the crowd is right. It waits until you invite an expert.",
+    )
 
     def __init__(self, found: Suggestion, title: str, data: Mapping[str, Any] | None = None) -> None:
         initial = {"title": title, "votes": min(found.seats, MAX_SEATS), "id_column": found.id_column}
         super().__init__(data, initial=initial, label_suffix="")
         self.found = found
+        self.shows_content = any(column.block for column in found.columns)
+        if found.votes:
+            self.fields["votes"].help_text = "For items that have none yet. The others close with those in the file."
         blocks = [("", "Hidden"), *((kind, kind.capitalize()) for kind in BLOCKS)]
         for number, column in enumerate(found.columns):
             self.fields[f"block-{number}"] = forms.ChoiceField(choices=blocks, required=False, initial=column.block)
@@ -41,9 +57,17 @@ class DesignForm(forms.Form):
         if found.id_column is not None:
             names = [("", "Their content"), *((column.name, column.name) for column in found.columns)]
             self.fields["id_column"] = forms.ChoiceField(label="Name items by", choices=names, required=False)
+        own = [(_OWN_SPLITS, f'As in the column "{found.split_column}"')] if found.split_column else []
+        self.fields["splits"] = forms.ChoiceField(
+            choices=[*own, *((key, words) for key, (words, _) in _SPLITS.items())],
+            required=False,
+            initial=_OWN_SPLITS if own and self.shows_content else "",
+            help_text="Once released, an item never changes split.",
+        )
         if found.repeats:
-            label = f"Someone answered an item again (votes: {found.repeats:,})"
-            self.fields["duplicates"] = forms.ChoiceField(label=label, choices=_KEEP)
+            times = "once" if found.repeats == 1 else f"{found.repeats:,} times"
+            why = f"Someone answered the same item again, {times} in all."
+            self.fields["duplicates"] = forms.ChoiceField(label="Repeated votes", choices=_KEEP, help_text=why)
 
     def _add_question(self, number: int, asked: Asked) -> None:
         several = len(self.found.questions) > 1
@@ -53,6 +77,7 @@ class DesignForm(forms.Form):
             label=f'Question for "{asked.answer}"' if several else "Question",
             required=not self.found.votes,
             initial=in_plain_words(asked.answer),
+            widget=forms.TextInput({"placeholder": "Such as: Does the photo show this product?"}),
         )
         self.fields[f"type-{number}"] = forms.ChoiceField(
             label="Answer",
@@ -79,6 +104,8 @@ class DesignForm(forms.Form):
     def clean(self) -> None:
         if not self._blocks() and not self.found.votes:
             self.add_error(None, "Show at least one column.")
+        elif self.shows_ids and self.cleaned_data.get("splits") == _OWN_SPLITS:
+            self.add_error("splits", "Items that show nothing keep no columns. Show one, or choose other splits.")
         questions = self._questions()
         if not any(question.get("required", True) for question in questions.values()):
             self.add_error(None, "Keep at least one question that every vote answers.")
@@ -100,7 +127,15 @@ class DesignForm(forms.Form):
             "show": self._blocks() or [{"type": "text", "field": REFERENCE, "label": "Item"}],
             "questions": list(self._questions().values()),
             "crowd": {"votes": data.get("votes", 1)},
+            **({"expert": {"sample": count}} if (count := data.get("expert_sample")) else {}),
+            **({"splits": splits} if (splits := self._splits()) else {}),
         }
+
+    def _splits(self) -> dict[str, Any]:
+        choice = self.cleaned_data.get("splits", "")
+        if choice == _OWN_SPLITS:
+            return {"field": self.found.split_column}
+        return {"sizes": _SPLITS[choice][1]} if choice else {}
 
     def import_options(self, reading: ReadOptions) -> ImportOptions:
         data, found = self.cleaned_data, self.found

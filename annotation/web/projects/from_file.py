@@ -10,12 +10,13 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from annotation.access import Actor, require_admin
 from annotation.errors import BadInput
+from annotation.formats.readers.bundles import NO_DATA_FILE
 from annotation.protocol import ProtocolError, load
 from annotation.queries.examples import fitted
 from annotation.services.looking import images_in, suggestion_for
 from annotation.services.new_projects import REFERENCE, from_file
 from annotation.services.uploads import Upload
-from annotation.web.dropping import ReadingForm, redeem
+from annotation.web.dropping import ReadingForm, redeem, take_drop
 from annotation.web.imports.options import file_url
 from annotation.web.jobs import follow
 from annotation.web.pages import explaining, signed_in
@@ -36,6 +37,12 @@ def _design(request: HttpRequest, actor: Actor, upload: Upload, how: FileForm) -
     return DesignForm(found, title, request.POST if request.method == "POST" else None)
 
 
+def _with_file(request: HttpRequest, ticket: str) -> str:
+    query = request.GET.copy()
+    query["file"] = ticket
+    return query.urlencode()
+
+
 def _without_lines(error: ProtocolError) -> BadInput:
     """Nobody has seen this protocol's text."""
     reasons = [problem.message for problem in error.problems]
@@ -47,11 +54,14 @@ def _without_lines(error: ProtocolError) -> BadInput:
 def page(request: HttpRequest, actor: Actor) -> HttpResponse:
     require_admin(actor)
     upload, how = redeem(request), FileForm(request.GET, label_suffix="")
+    if request.POST.get("do") == "file":
+        return take_drop(request, lambda ticket: f"{request.path}?{_with_file(request, ticket)}", upload)
     context = {"upload": upload, "how": how}
     try:
         form = _design(request, actor, upload, how)
     except BadInput as refusal:
-        return render(request, "projects/from_file.html", context | {"error": str(refusal)}, status=400)
+        context |= {"error": str(refusal), "lacks_table": NO_DATA_FILE in refusal.detail}
+        return render(request, "projects/from_file.html", context, status=400)
     if form.is_valid():
         found, options = form.found, form.import_options(how.reading())
         references = found.items if form.shows_ids else ()
