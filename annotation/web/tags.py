@@ -1,10 +1,12 @@
 """The tags and filters that every template has."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from django import template
 from django.template.loader import render_to_string
+from django.utils import dateformat
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
@@ -23,6 +25,21 @@ register.filter("as_typed", as_text)
 def wording(text: str | Mapping[str, str] | None) -> str:
     """A protocol's text in the active language."""
     return pick(text, get_language() or "en")
+
+
+@register.filter
+def day(at: datetime) -> SafeString:
+    return _time(at, "j M Y")
+
+
+@register.filter
+def moment(at: datetime) -> SafeString:
+    return _time(at, "j M Y, H:i e")
+
+
+def _time(at: datetime, shown: str) -> SafeString:
+    texts = (dateformat.format(at, form) for form in ("c", "j M Y, H:i:s e", shown))
+    return format_html('<time datetime="{}" title="{}">{}</time>', *texts)
 
 
 @register.simple_tag

@@ -59,6 +59,13 @@ function mount() {
   if ($("#one-key")) $("#one-key").checked = recall(`one-key:${member}`);
   $("#keys-on").checked = !recall("keys-off");
   if (sheet.url && sheet.guide && recall(`read:${member}:${sheet.task}`) !== sheet.guide) actions.guide();
+  else begin();
+}
+
+// Where the first answer is written, letters must be text and not shortcuts. A phone's keyboard would hide the item.
+function begin() {
+  const wanted = sheet.url && !("revising" in sheet) && !suggested && matchMedia("(hover: hover)").matches;
+  if (wanted) $(".question:first-child[data-required] textarea")?.focus({ preventScroll: true });
 }
 
 function nameSubmit() {
@@ -159,6 +166,7 @@ const actions = {
     $("#guide").onclose = () => {
       keep(`read:${member}:${task}`, guide);
       rest();
+      begin();
     };
     $("#guide").showModal();
   },

@@ -75,6 +75,7 @@ def test_a_worker_goes_from_the_platforms_link_to_the_completion_code_and_is_pai
     assert "/join/" in stranger.url
 
     page = visit(server.join(slug, "manager").return_url)
+    page.get_by_role("navigation", name="Project").get_by_role("link", name="People").click()
     page.get_by_role("link", name="Pay", exact=True).click()
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Export 1 worker, 0.15 GBP").click()

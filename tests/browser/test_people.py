@@ -25,7 +25,7 @@ def test_an_admin_sets_a_password_invites_people_and_adds_a_user(server, visit):
     page.get_by_label("Password").fill("a long phrase")
     page.keyboard.press("Enter")
 
-    page.get_by_role("link", name="Add a user").click()
+    page.get_by_role("link", name="Users").click()
     page.get_by_label("Username").fill("colleague")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Copy").wait_for()
