@@ -24,9 +24,9 @@ class Pace:
 
 
 def pace_of(actor: Actor, project: Project, stage: str) -> Pace:
-    """From the newest votes up to now, so a pause slows it. Imported votes say nothing about anyone's pace."""
+    """From the newest votes up to now, so a pause slows it. Imported and simulated votes have no pace."""
     require(actor, Action.READ_FIGURES, project)
-    voters = project.members.filter(answered__gt=0)
+    voters = project.members.filter(answered__gt=0, simulated=False)
     own_last = Vote.objects.filter(member=OuterRef("pk"), stage=stage).order_by("-id").values("id")[:1]
     newest = max(filter(None, voters.annotate(last=Subquery(own_last)).values_list("last", flat=True)), default=None)
     if newest is None:

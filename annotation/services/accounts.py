@@ -12,6 +12,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from annotation.access import Actor, require_admin, standing
 from annotation.errors import BadInput, Conflict, Forbidden, NotFound
@@ -119,7 +120,7 @@ def check_password(username: str, password: str, address: str) -> Actor:
     with password_attempt(username, address):
         user = User.objects.filter(username=username).first()
         if not (user or User(password="!")).check_password(password) or user is None:
-            raise BadInput("The username or the password is wrong.")
+            raise BadInput(_("The username or the password is wrong."))
     return Actor(user)
 
 

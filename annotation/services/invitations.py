@@ -167,15 +167,15 @@ def token_for(member: Member) -> str:
 def _use(invitation: Invitation) -> None:
     left = Invitation.objects.filter(Q(uses=None) | Q(used__lt=F("uses")), pk=invitation.pk)
     if not left.update(used=F("used") + 1):
-        raise NotFound("This invitation link has been used up. Ask the project's manager for a new one.")
+        raise NotFound(_("This invitation link has been used up. Ask the project's manager for a new one."))
 
 
 def _rejoin(actor: Actor, member: Member, invitation: Invitation) -> Member:
     """A second invitation adds tasks or raises a role. Nobody who may have seen votes becomes a voter again."""
     if actor.scope is not None and member.project_id not in actor.scope:
-        raise Conflict("You have already joined this project. Come back through your private return link.")
+        raise Conflict(_("You have already joined this project. Come back through your private return link."))
     if member.removed:
-        raise Conflict("You have been removed from this project.")
+        raise Conflict(_("You have been removed from this project."))
     if member.role == invitation.role:
         tasks = list(dict.fromkeys(member.tasks + invitation.tasks)) if member.tasks and invitation.tasks else []
     elif member.role == Role.WORKER or invitation.role == Role.MANAGER:

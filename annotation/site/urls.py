@@ -3,6 +3,7 @@
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
+from django.utils.translation import gettext_noop
 
 from annotation.errors import BadInput, NotFound, Refusal
 from annotation.web.pages import error_page
@@ -24,15 +25,16 @@ def _refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
 
 
 def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _refuse(request, BadInput("The request is malformed, or too large."))
+    return _refuse(request, BadInput(gettext_noop("The request is malformed, or too large.")))
 
 
 def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _refuse(request, NotFound("There is nothing at this address."))
+    return _refuse(request, NotFound(gettext_noop("There is nothing at this address.")))
 
 
 def handler500(request: HttpRequest) -> HttpResponse:
-    return _refuse(request, _Fault("The server failed, and its log has the cause. It is safe to try again."))
+    detail = gettext_noop("The server failed, and its log has the cause. It is safe to try again.")
+    return _refuse(request, _Fault(detail))
 
 
 urlpatterns = [

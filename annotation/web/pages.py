@@ -12,12 +12,15 @@ from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils import translation
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from annotation.access import Action, Actor, Standing, require, standing
 from annotation.errors import BadInput, Conflict, Forbidden, Refusal
 from annotation.models import Project
 from annotation.queries.projects import find_project
+from annotation.web.language import speak
 from annotation.web.sessions import actor_of
 
 View = Callable[..., HttpResponseBase]
@@ -79,14 +82,19 @@ def explaining(to: HttpRequest | BaseForm) -> Iterator[None]:
 
 
 def error_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    context = {"status": refusal.status, "detail": refusal.detail}
+    """In the reader's language. A reason that the catalogue lacks stays in English, under a translated heading."""
+    # After a fault the database may be away, and with it the session. An early refusal has neither yet.
+    knows_reader = refusal.status < 500 and hasattr(request, "user")
+    if knows_reader:
+        speak(request)
+    else:
+        translation.activate(translation.get_language_from_request(request))
+    context = {"status": refusal.status, "detail": _(refusal.detail)}
     context["errors"] = [error for error in refusal.errors if error not in refusal.detail]
-    # After a fault the database may be away, and with it the session.
-    page = render_to_string("error.html", context, request if refusal.status < 500 else None)
+    page = render_to_string("error.html", context, request if knows_reader else None)
     return HttpResponse(page, status=refusal.status)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return error_page(
-        request, Forbidden(_("This form has expired, or cookies are off. Go back, reload and try again."))
-    )
+    detail = gettext_noop("This form has expired, or cookies are off. Go back, reload and try again.")
+    return error_page(request, Forbidden(detail))

@@ -46,7 +46,7 @@ def show(port: int) -> None:
     click.echo(f"The demo's votes are simulated. It keeps its files in {settings.HOME}\n")
     click.echo(f"As a manager (the link works once):\n  {manager}\n")
     click.echo("As a worker (use a private window, since a manager never votes):")
-    for project in Project.objects.filter(slug__in=EXAMPLES).order_by("id"):
+    for project in Project.objects.filter(slug__in=EXAMPLES).order_by("-id"):
         click.echo(f"  {link(None, 'join', invite(COMMAND, project, Role.WORKER, label='Demo'))}  {project.slug}")
     click.echo("\nStop with Ctrl-C.")
     run_all(listener, workers=2)
@@ -54,7 +54,8 @@ def show(port: int) -> None:
 
 def _build_missing() -> None:
     """Each is made whole or not at all, so a start that was interrupted can be repeated."""
-    for slug, build in EXAMPLES.items():
+    # The start page lists the newest project first.
+    for slug, build in reversed(EXAMPLES.items()):
         with transaction.atomic():
             if not Project.objects.filter(slug=slug).exists():
                 click.echo(f"Making the example {slug}", err=True)

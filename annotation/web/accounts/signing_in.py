@@ -13,6 +13,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from annotation.errors import BadInput, Throttled
 from annotation.services.accounts import check_password, use_sign_in_link
 from annotation.web.addresses import address_of
+from annotation.web.language import speak
 from annotation.web.sessions import sign_in
 
 RESET_UNTIL = "reset_until"
@@ -23,6 +24,7 @@ _PREVIEWER = re.compile(r"bot\b|preview|facebookexternalhit|whatsapp", re.IGNORE
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def sign_in_page(request: HttpRequest) -> HttpResponse:
+    speak(request)
     if request.method != "POST":
         return render(request, "accounts/sign_in.html")
     username = request.POST.get("username", "")

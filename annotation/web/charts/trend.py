@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from django.utils import dateformat
+
 from annotation.web.charts.canvas import Axis, Canvas, at_both_widths, floor_of
 from annotation.web.figures import decimal, figure_text
 
@@ -11,7 +13,7 @@ _HEIGHT = 230
 
 
 def moment_text(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
+    return dateformat.format(datetime.fromtimestamp(at, UTC), "j M Y, H:i e")
 
 
 @at_both_widths

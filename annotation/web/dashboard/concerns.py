@@ -165,7 +165,7 @@ class Concerns:
             yield Concern("chance", "warning", text, [Link(s.name, s.url("workers")) for s in at_chance])
         several = len(self.subjects) > 1
         if confusing := [
-            Link(f"{f'{s.name}: ' if several else ''}{label} (kappa {decimal(value, 2)})", s.url("labels"))
+            Link(f"{f'{s.name}: ' if several else ''}{label} (kappa {decimal(value)})", s.url("labels"))
             for s in self.subjects
             for label, value in _confusing_labels(s)
         ]:

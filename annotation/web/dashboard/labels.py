@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from annotation.access import Action
 from annotation.protocol.questions.multi_choice import IN
 from annotation.protocol.stages import CROWD, EXPERT
 from annotation.report.names import raters_name
 from annotation.web.charts import Canvas, Square, bar_chart, interval_chart, matrix_chart
-from annotation.web.dashboard.exhibits import Column, Exhibit
+from annotation.web.dashboard.exhibits import Column, Exhibit, Link
 from annotation.web.dashboard.focus import Focus, titled
-from annotation.web.dashboard.subjects import Row, Subject, lowest_first
+from annotation.web.dashboard.subjects import Row, Subject, lowest_first, url_of
 
 MOST_LABELS = 40
 _SERIES = {"votes": "Crowd's votes", "crowd": "Crowd's decisions", "expert": "Experts' decisions"}
@@ -19,7 +20,7 @@ def labels(focus: Focus) -> Iterator[Exhibit]:
     subject, part = focus.subject, focus.part
     if part is None:
         return
-    yield _kappas(subject, focus.stage)
+    yield _kappas(focus)
     is_set = subject.detail["type"] == "multi_choice"
     if is_set:
         yield _set_distribution([each for each in focus.parts if each["label"] is not None])
@@ -34,7 +35,8 @@ def labels(focus: Focus) -> Iterator[Exhibit]:
         yield _co_occurrence(subject)
 
 
-def _kappas(subject: Subject, stage: str) -> Exhibit:
+def _kappas(focus: Focus) -> Exhibit:
+    subject, stage, manages = focus.subject, focus.stage, Action.MANAGE in focus.visit.standing.rights
     kappas = sorted(subject.by_label("fleiss_kappa", stage).items(), key=lambda entry: lowest_first(entry[1]))
     word = "row" if subject.detail["type"] == "grid" else "label"
     what = "on each row" if word == "row" else "of each label against the rest"
@@ -47,6 +49,7 @@ def _kappas(subject: Subject, stage: str) -> Exhibit:
         kappas,
         lambda: interval_chart(kappas),
         empty="There are no votes yet.",
+        links=[Link(f"Reword a {word}", url_of("protocol", subject.project))] if manages else [],
     )
 
 
@@ -102,6 +105,7 @@ def confusion(part: Row) -> Exhibit:
         "confusion",
         titled("What the crowd mistakes for what", part),
         "Items that both sides decided. Off the diagonal they differ; the shade is the share of the row."
+        + _undecided(part, totals)
         + _cut(drawn, uses),
         [Column("Experts"), Column("Crowd"), Column("Items", "count"), Column("Share of the experts' label", "share")],
         [[expert, crowd, items, items / totals[expert]] for (expert, crowd), items in mistakes_first],
@@ -109,6 +113,15 @@ def confusion(part: Row) -> Exhibit:
         empty="No item has been decided by both the crowd and the experts.",
         wide=len(drawn) > 13,
     )
+
+
+def _undecided(part: Row, compared: Counter[str]) -> str:
+    """A label that splits the crowd yields no majority, so the matrix alone would hide it."""
+    left = Counter({count["label"]: count["expert"] for count in part["distribution"]}) - compared
+    if not left:
+        return ""
+    commonest = ", ".join(f"{items:,} {label}" for label, items in left.most_common(3))
+    return f" Left out, as only the experts decided them: {commonest}{' and others' * (len(left) > 3)}."
 
 
 def _co_occurrence(subject: Subject) -> Exhibit:

@@ -57,6 +57,8 @@ def _outlook(visit: Visit, stage: str, missing: int, is_short: bool) -> str:
     if pace.per_hour is None:
         if is_short:
             return "Needs more members"
+        if pace.last is None and visit.project.members.filter(simulated=True).exists():
+            return "Simulated votes give no estimate"
         is_idle = pace.last and timezone.now() - pace.last > timedelta(days=1)
         return (
             f"No vote for {timesince(pace.last, depth=1)}" if pace.last and is_idle else "Too few votes for an estimate"

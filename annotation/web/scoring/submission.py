@@ -133,7 +133,7 @@ def _breakdowns(figures: Sequence[Figure], leading: str) -> list[dict[str, Any]]
     found = []
     for field, values in fields.items():
         model, *baselines = dict.fromkeys(rater for by_rater in values.values() for rater in by_rater)
-        baselines.sort(key=lambda rater: rater[0])
+        baselines.sort(key=lambda rater: (rater[0], rater[1] or ""))
         rows = [
             {"value": value, "model": by_rater.get(model), "baselines": [by_rater.get(rater) for rater in baselines]}
             for value, by_rater in values.items()
