@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 from annotation.access import Action, Actor, require, require_admin
 from annotation.errors import BadInput
 from annotation.models import Project
-from annotation.protocol.values import listing, quote
+from annotation.protocol.values import listing, quote, whole_number
 from annotation.queries.links import link, origin
 from annotation.queries.projects import find_project
 
@@ -98,6 +98,6 @@ class Resource(APIView):
 
     def _number(self, name: str, default: int) -> int:
         value = self.request.GET.get(name) or str(default)
-        if not (value.isascii() and value.isdigit() and len(value) < 19):
+        if (number := whole_number(value, 18)) is None:
             raise BadInput(f"{quote(value)} is not a valid {name}.")
-        return int(value)
+        return number

@@ -7,6 +7,7 @@ import click
 
 from annotation.access import COMMAND
 from annotation.cli.starting import reaching_database, with_database
+from annotation.protocol.values import counted
 from annotation.services import backups
 
 
@@ -28,4 +29,4 @@ def restore(file: Path) -> None:
 
 def _contents(index: dict[str, Any]) -> str:
     counts = {name: index["rows"][f"annotation_{name}"] for name in ("project", "vote", "release")}
-    return ", ".join(f"{n:,} {name}{'' if n == 1 else 's'}" for name, n in (counts | {"file": index["files"]}).items())
+    return ", ".join(counted(n, name) for name, n in (counts | {"file": index["files"]}).items())

@@ -84,6 +84,15 @@ def listing(names: Iterable[str], most: int = 12) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def whole_number(text: str, digits: int = 9) -> int | None:
+    """From a query or a form. None for anything else, also for more digits than its column could hold."""
+    return int(text) if text.isascii() and text.isdigit() and len(text) <= digits else None
+
+
 def repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 

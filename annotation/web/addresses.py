@@ -1,9 +1,10 @@
-"""Where a request comes from, for limits on failed attempts."""
+"""Where a request comes from, for limits on failed attempts, and where it may be sent on to."""
 
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 from django.conf import settings
 from django.http import HttpRequest
+from django.utils.http import url_has_allowed_host_and_scheme
 
 
 def address_of(request: HttpRequest) -> str:
@@ -15,6 +16,11 @@ def address_of(request: HttpRequest) -> str:
         # One subscriber has a whole /64 to choose from.
         return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
     return str(address or "unknown")
+
+
+def local_path(url: str) -> str | None:
+    """A client's choice of where to go next, unless it leads off this server."""
+    return url if url.startswith("/") and url_has_allowed_host_and_scheme(url, None) else None
 
 
 def _parse(text: str) -> IPv4Address | IPv6Address | None:

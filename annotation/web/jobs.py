@@ -1,13 +1,14 @@
 """The page that follows a job to its end."""
 
-from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, JsonResponse
+from django.http import HttpResponseBase, HttpResponseRedirect, JsonResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
-from django.utils.http import url_has_allowed_host_and_scheme, urlencode
+from django.utils.http import urlencode
 
 from annotation.errors import NotFound
 from annotation.models import Job
-from annotation.queries.jobs import find_job
+from annotation.queries.jobs import find_job, jobs_of
+from annotation.web.addresses import local_path
 from annotation.web.pages import Visit, project_page
 
 
@@ -16,9 +17,12 @@ def follow(job: Job, then: str) -> HttpResponseRedirect:
     return HttpResponseRedirect(f"{reverse('job', args=[job.project.slug, job.uid])}?{urlencode({'then': then})}")
 
 
-def _then(request: HttpRequest, job: Job) -> str:
-    then = request.GET.get("then", "")
-    return then if then.startswith("/") and url_has_allowed_host_and_scheme(then, None) else reverse("home")
+def followed(visit: Visit, kind: str = "") -> Job | None:
+    """The job that this page was reached from by way of `follow`, if it is done and of this kind."""
+    if not (uid := visit.request.GET.get("job")):
+        return None
+    job = jobs_of(visit.actor, visit.project).filter(uid=uid, state=Job.State.DONE).first()
+    return job if job and kind in ("", job.kind) else None
 
 
 @project_page("")
@@ -28,7 +32,7 @@ def job_page(visit: Visit, uid: str) -> HttpResponseBase:
         raise NotFound("There is no such job.")
     if "poll" in visit.request.GET:
         return JsonResponse({"state": job.state, "progress": job.progress})
-    then = _then(visit.request, job)
+    then = local_path(visit.request.GET.get("then", "")) or reverse("home")
     if job.state == Job.State.DONE:
         return redirect(f"{then}{'&' if '?' in then else '?'}job={job.uid}")
     return visit.render("job.html", job=job, then=then)

@@ -21,7 +21,6 @@ from annotation.models import Job, Release
 from annotation.protocol import Protocol
 from annotation.protocol.values import quote
 from annotation.queries.exports import exports_of, file_name, find_export, is_for_submitters, open_export
-from annotation.queries.jobs import jobs_of
 from annotation.queries.links import link
 from annotation.queries.progress import progress
 from annotation.queries.releases import find_release, gold_lines, open_release, releases_of, vote_lines
@@ -29,7 +28,7 @@ from annotation.responses import json_lines
 from annotation.services.releases.exporting import start_export
 from annotation.services.releases.retracting import retract
 from annotation.services.releases.starting import start_rehearsal, start_release
-from annotation.web.jobs import follow
+from annotation.web.jobs import follow, followed
 from annotation.web.pages import Visit, explaining, project_page
 
 
@@ -39,7 +38,7 @@ def releases_page(visit: Visit) -> HttpResponseBase:
     releases = list(releases_of(visit.actor, visit.project).reverse())
     context: dict[str, Any] = {}
     if Action.MANAGE in visit.standing.rights:
-        job = _finished_job(visit)
+        job = followed(visit)
         if job and job.kind == "release":
             return redirect("release", visit.project.slug, job.result["release"])
         counts = progress(visit.actor, visit.project)
@@ -118,8 +117,7 @@ def retract_release(visit: Visit, number: int) -> HttpResponseBase:
 def _show(visit: Visit, release: Release, status: int = 200) -> HttpResponseBase:
     context: dict[str, Any] = {}
     if not release.retraction:
-        followed = _finished_job(visit)
-        made = followed.result["sha256"] if followed and followed.kind == "export" else ""
+        made = exported.result["sha256"] if (exported := followed(visit, "export")) else ""
         context["exports"] = [_export_row(release, job, made) for job in exports_of(visit.actor, release)]
         if Action.READ_RELEASES in visit.standing.rights:
             context |= _details(open_release(visit.actor, release))
@@ -174,11 +172,6 @@ def _contents(protocol: Protocol, manifest: Any) -> dict[str, Any]:
         for found in balance(protocol, manifest)
     ]
     return {"splits": splits, "sizes": sizes, "balances": balances}
-
-
-def _finished_job(visit: Visit) -> Job | None:
-    uid = visit.request.GET.get("job", "")
-    return jobs_of(visit.actor, visit.project).filter(uid=uid, state=Job.State.DONE).first() if uid.isalnum() else None
 
 
 def _renames(text: str) -> dict[str, str]:

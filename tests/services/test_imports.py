@@ -1,4 +1,4 @@
-"""Imports: the rows of pitfalls.md under "Files" that reach the database, and rules.md on imported votes."""
+"""Imports: what a file leaves in the database, and where its votes go."""
 
 import io
 import zipfile

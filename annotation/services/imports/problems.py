@@ -1,6 +1,7 @@
 """The bad rows of one file."""
 
 from annotation.errors import BadInput
+from annotation.protocol.values import counted
 
 MOST_LISTED = 10_000
 
@@ -23,6 +24,6 @@ class Problems:
         if count == 1:
             raise BadInput(self._listed[0], self._listed)
         if count:
-            others = f"{count - 1:,} more {'problem' if count == 2 else 'problems'}"
+            others = counted(count - 1, "more problem")
             cut = ", at which the check stopped" if count >= MOST_LISTED else ""
             raise BadInput(f"{self._listed[0]} (and {others}{cut})", self._listed)

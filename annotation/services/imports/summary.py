@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from annotation.protocol.values import counted
+
 _NOUNS = {
     "items": "item",
     "votes": "vote",
@@ -24,7 +26,7 @@ _DETAILS = {
 
 
 def in_words(result: Mapping[str, Any]) -> str:
-    added = f"{result['added']:,} {_NOUNS[result['kind']]}{'' if result['added'] == 1 else 's'}"
+    added = counted(result["added"], _NOUNS[result["kind"]])
     details = "; ".join(f"{words}: {result[key]:,}" for key, words in _DETAILS.items() if result.get(key))
     opening = f"The file is valid, and would add {added}" if result["dry_run"] else f"Added {added}"
     return f"{opening} ({details})." if details else f"{opening}."

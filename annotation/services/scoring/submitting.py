@@ -10,7 +10,7 @@ from annotation.access import Action, Actor, require
 from annotation.errors import BadInput, Throttled
 from annotation.formats.readers.rows import ReadOptions
 from annotation.models import Job, Project, Release, Submission
-from annotation.protocol.values import check_texts
+from annotation.protocol.values import check_texts, counted
 from annotation.queries.releases import files_of
 from annotation.queries.submissions import DAY, find_split, sees_gold, submissions_today
 from annotation.services.jobs import start_job
@@ -83,7 +83,7 @@ def _check_limit(actor: Actor, project: Project) -> None:
         seconds = math.ceil((times[-limit] + DAY - timezone.now()).total_seconds())
         hours, minutes = divmod(math.ceil(seconds / 60), 60)
         raise Throttled(
-            f"You have reached the daily limit of {limit} submission{'s' * (limit > 1)}. "
+            f"You have reached the daily limit of {counted(limit, 'submission')}. "
             f"You can submit again in {hours} h {minutes} min.",
             seconds,
         )

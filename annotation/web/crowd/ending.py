@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods
 from annotation.access import Action, require_voter
 from annotation.models import Member, Project, Role
 from annotation.protocol.hiring import COMPLETED, DECLINED
+from annotation.protocol.values import whole_number
 from annotation.queries.crowd.consent import lacks_consent
 from annotation.queries.crowd.endings import Farewell, farewell, own_farewell
 from annotation.services.crowd.consenting import agree, decline
@@ -25,8 +26,7 @@ def has_ending(member: Member, reason: str) -> bool:
 
 def version_read(request: HttpRequest) -> int:
     """The version of the protocol whose consent text the form showed."""
-    version = request.POST.get("agree", "")
-    return int(version) if version.isascii() and version.isdigit() and len(version) < 10 else 0
+    return whole_number(request.POST.get("agree", "")) or 0
 
 
 def farewell_page(request: HttpRequest, project: Project, end: Farewell, on_platform: bool) -> HttpResponse:

@@ -9,12 +9,11 @@ from django.views.decorators.http import require_GET, require_POST
 from annotation.access import Action
 from annotation.models import Job, Member
 from annotation.queries.crowd.conduct import conduct_of, events_of
-from annotation.queries.jobs import jobs_of
 from annotation.queries.members import find_member
 from annotation.services.crowd.anonymising import anonymise
 from annotation.services.crowd.exclusion import start_exclusion, start_preview, start_reinstatement
 from annotation.web.crowd.log import entries
-from annotation.web.jobs import follow
+from annotation.web.jobs import follow, followed
 from annotation.web.pages import Visit, explaining, project_page
 
 _INTERVAL = ("value", "low", "high", "n", "reason")
@@ -37,8 +36,7 @@ def member_page(visit: Visit, uid: str) -> HttpResponse:
 
 
 def _ended_job(visit: Visit, member: Member) -> Job | None:
-    jobs = jobs_of(visit.actor, visit.project).filter(state=Job.State.DONE)
-    job = jobs.filter(uid=visit.request.GET.get("job", "")).first()
+    job = followed(visit)
     return job if job and job.params.get("member") == member.uid else None
 
 

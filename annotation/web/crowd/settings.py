@@ -11,18 +11,17 @@ from django.views.decorators.http import require_GET, require_POST
 
 from annotation.access import Action, Actor
 from annotation.errors import BadInput, Conflict
-from annotation.models import Job, Project
+from annotation.models import Project
 from annotation.protocol.hiring import Limits
 from annotation.queries.crowd.conduct import events_of
 from annotation.queries.crowd.estimate import estimate
-from annotation.queries.jobs import jobs_of
 from annotation.queries.progress import progress
 from annotation.services.archiving import archive, delete_project, unarchive
 from annotation.services.copying import start_copy
 from annotation.services.crowd.limits import set_limits
 from annotation.services.projects import pause, resume
 from annotation.web.crowd.log import entries
-from annotation.web.jobs import follow
+from annotation.web.jobs import follow, followed
 from annotation.web.pages import Visit, explaining, project_page
 
 EVENTS = 30
@@ -39,7 +38,6 @@ def _page(visit: Visit, limits: dict[str, object], error: str = "", status: int 
     actor, project = visit.actor, visit.project
     events = Paginator(events_of(actor, project), EVENTS).get_page(visit.request.GET.get("page"))
     forecast, budget = estimate(actor, project), project.protocol.limits.budget
-    copies = jobs_of(actor, project).filter(kind="copy", state=Job.State.DONE)
     return visit.render(
         "crowd/settings.html",
         status=status,
@@ -48,7 +46,7 @@ def _page(visit: Visit, limits: dict[str, object], error: str = "", status: int 
         error=error,
         estimate=forecast,
         shortfall=0 if budget is None else max(0, forecast.committed + forecast.most.cost - budget),
-        copied=copies.filter(uid=visit.request.GET.get("job", "")).first(),
+        copied=followed(visit, "copy"),
         is_admin=actor.is_admin,
         counts=progress(actor, project) if actor.is_admin else None,
         releases=project.releases.count(),

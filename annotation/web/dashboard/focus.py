@@ -5,6 +5,7 @@ from functools import cached_property
 
 from annotation.access import Action
 from annotation.protocol.stages import CROWD
+from annotation.protocol.values import whole_number
 from annotation.queries.attention import Voter, voters_of
 from annotation.web.dashboard.subjects import Row, Subject
 from annotation.web.pages import Visit
@@ -23,8 +24,8 @@ class Focus:
 
     def number(self, name: str, count: int) -> int:
         """From 0 to below `count`."""
-        text = self.asked(name)
-        return int(text) if text.isascii() and text.isdigit() and len(text) < 9 and int(text) < count else 0
+        number = whole_number(self.asked(name)) or 0
+        return number if number < count else 0
 
     def url(self, **changes: object) -> str:
         kept = {name: self.asked(name) for name in ("stage", "part", "sort", "rows", "worker")}

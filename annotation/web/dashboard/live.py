@@ -7,13 +7,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.timesince import timesince
 from django.views.decorators.http import require_POST
 
 from annotation.access import Action
 from annotation.queries.freshness import Freshness, freshness_of
 from annotation.services.jobs import request_report
+from annotation.web.addresses import local_path
 from annotation.web.pages import Visit, project_page
 
 
@@ -42,6 +42,4 @@ def live_state(visit: Visit) -> Live:
 @project_page("agreement", Action.READ_FIGURES)
 def refresh(visit: Visit) -> HttpResponse:
     request_report(visit.actor, visit.project)
-    back = visit.request.POST.get("back", "")
-    is_ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
-    return redirect(back if is_ours else reverse("agreement", args=[visit.project.slug]))
+    return redirect(local_path(visit.request.POST.get("back", "")) or reverse("agreement", args=[visit.project.slug]))

@@ -27,7 +27,7 @@ from annotation.services.looking import first_rows, tasks_of
 from annotation.services.uploads import Upload
 from annotation.web.dropping import redeem, take_drop
 from annotation.web.imports.options import COLUMN, KINDS, OptionsForm, file_url, our_names
-from annotation.web.jobs import follow
+from annotation.web.jobs import follow, followed
 from annotation.web.pages import Visit, explaining, project_page
 
 PAGE, MOST_COLUMNS = 25, 30
@@ -86,9 +86,7 @@ def file_page(visit: Visit) -> HttpResponse:
 
 def _finished(visit: Visit) -> Job | None:
     """The import that the page of a job has just come back from, if any."""
-    uid = visit.request.GET.get("job") if visit.request.method != "POST" else None
-    done = jobs_of(visit.actor, visit.project).filter(kind="import", state=Job.State.DONE)
-    return done.filter(uid=uid).first() if uid else None
+    return followed(visit, "import") if visit.request.method != "POST" else None
 
 
 def _look(visit: Visit, upload: Upload, options: ImportOptions) -> Glance:

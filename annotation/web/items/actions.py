@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -15,6 +14,7 @@ from annotation.access import Action
 from annotation.errors import BadInput, Conflict
 from annotation.models import Project
 from annotation.protocol.stages import EXPERT, REVIEW
+from annotation.protocol.values import counted
 from annotation.queries.browsing import MOST_COUNTED, Stakes, search_items, stakes_of
 from annotation.services.flags import clear_flags
 from annotation.services.routing import redo, send, withdraw
@@ -35,18 +35,15 @@ class Deed:
     needs_reason: bool = False
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{pluralize(number)}"
-
-
 def _sending(stage: str) -> Callable[[Project, Stakes], Iterator[str]]:
     def effects(project: Project, stakes: Stakes) -> Iterator[str]:
         new = {task: len(keys) - stakes.rounds[task, stage] for task, keys in stakes.keys.items()}
         votes = sum(count * project.protocol.task[task].seats(stage) for task, count in new.items())
         how = "blind" if stage == EXPERT else "with a suggestion to accept or correct"
-        yield f"This asks the experts for {_count(votes, 'more vote')}, {how}, on {_count(sum(new.values()), 'item')}."
+        items = counted(sum(new.values()), "item")
+        yield f"This asks the experts for {counted(votes, 'more vote')}, {how}, on {items}."
         if there := sum(stakes.rounds[task, stage] for task in stakes.keys):
-            yield f"Already in that stage, and not asked again: {_count(there, 'item')}."
+            yield f"Already in that stage, and not asked again: {counted(there, 'item')}."
         yield "Their decision will outrank the crowd's. Until they finish, only a ruling gives these items gold."
         if stage == EXPERT:
             yield "Items sent by hand do not join the random sample."
@@ -57,24 +54,24 @@ def _sending(stage: str) -> Callable[[Project, Stakes], Iterator[str]]:
 def _withdrawing(project: Project, stakes: Stakes) -> Iterator[str]:
     yield "The items leave every queue, figure and later release. This cannot be undone."
     if stakes.votes:
-        yield f"{_count(stakes.votes, 'vote')} will be kept for pay, and count in no figure."
+        yield f"{counted(stakes.votes, 'vote')} will be kept for pay, and count in no figure."
     yield from _released(stakes)
 
 
 def redoing(project: Project, stakes: Stakes) -> Iterator[str]:
-    yield f"{_count(stakes.votes, 'vote')} and {_count(stakes.rulings, 'ruling')} will be voided, for good."
+    yield f"{counted(stakes.votes, 'vote')} and {counted(stakes.rulings, 'ruling')} will be voided, for good."
     seats = sum(count * project.protocol.task[task].seats(stage) for (task, stage), count in stakes.rounds.items())
-    yield f"New rounds ask for up to {_count(seats, 'vote')}, from members who have not seen the item before."
+    yield f"New rounds ask for up to {counted(seats, 'vote')}, from members who have not seen the item before."
     yield from _released(stakes)
 
 
 def _released(stakes: Stakes) -> Iterator[str]:
     if stakes.released:
-        yield f"Releases that already hold {_count(stakes.released, 'item')} of these stay as they are."
+        yield f"Releases that already hold {counted(stakes.released, 'item')} of these stay as they are."
 
 
 def _clearing(project: Project, stakes: Stakes) -> Iterator[str]:
-    yield f"{_count(stakes.flags, 'flag')} will stop asking for attention. The notes stay on each item's page."
+    yield f"{counted(stakes.flags, 'flag')} will stop asking for attention. The notes stay on each item's page."
 
 
 DEEDS = {
@@ -130,7 +127,7 @@ def act(visit: Visit) -> HttpResponse:
             visit.request, "Those items have been withdrawn." if stakes.withdrawn else "Select some items first."
         )
         return redirect(back)
-    items, error = _count(len(keys), "item"), None
+    items, error = counted(len(keys), "item"), None
     if "confirm" in form:
         try:
             # If one task's items are refused, none of the others change either.

@@ -47,7 +47,7 @@ def item_page(visit: Visit) -> HttpResponse:
         content=task.visible(record.fields, image_urls(visit.project)),
         hidden_fields=[(name, as_text(value)) for name, value in record.fields.items() if name not in shown],
         gold=[
-            (q.id, answer_text(q, gold.answers[q.id]) if q.id in gold.answers else None, gold.sources.get(q.id))
+            (q.id, answer_text(gold.answers[q.id]) if q.id in gold.answers else None, gold.sources.get(q.id))
             for q in task.required
         ],
         rounds=[(stage, len(round_.votes), round_.seats) for stage, round_ in record.rounds.items()],

@@ -4,25 +4,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.protocol import Task
-from annotation.protocol.questions import MultiChoice, Question
-from annotation.protocol.values import Answer, Answers, Fields, as_text
+from annotation.protocol.values import Answer, Answers, Fields, as_text, counted
 
 _EXCERPT = 200
 
 
-def answer_text(question: Question | None, answer: Answer) -> str:
-    if not isinstance(answer, dict):
-        return as_text(answer)
-    if isinstance(question, MultiChoice):
-        return ", ".join(
-            f"{label} (primary)" if label == answer.get("primary") else label for label in answer["labels"]
-        )
-    return ", ".join(f"{row}: {as_text(option)}" for row, option in answer.items())
+def answer_text(answer: Answer) -> str:
+    if isinstance(answer, dict) and isinstance(answer.get("labels"), list):
+        names = [f"{label} (primary)" if label == answer.get("primary") else label for label in answer["labels"]]
+        return ", ".join(names) or "no labels"
+    if isinstance(answer, dict):
+        return ", ".join(f"{row}: {label}" for row, label in answer.items())
+    return as_text(answer)
 
 
 def answers_text(task: Task, answers: Answers) -> str:
     """A question is named only where the task has several."""
-    texts = {name: answer_text(task.question.get(name), answer) for name, answer in answers.items()}
+    texts = {name: answer_text(answer) for name, answer in answers.items()}
     return "\n".join(text if len(task.questions) == 1 else f"{name}: {text}" for name, text in texts.items())
 
 
@@ -32,7 +30,7 @@ def excerpt(task: Task, fields: Fields, near: str = "") -> str:
     start = max(0, text.lower().find(near.lower()) - 25)
     shown = ("…" if start else "") + " ".join(text[start : start + _EXCERPT].split())
     images = len(task.images(fields))
-    return " · ".join(filter(None, [f"{images} image{'s' * (images > 1)}" if images else "", shown]))
+    return " · ".join(filter(None, [counted(images, "image") if images else "", shown]))
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -9,8 +9,7 @@ from django.shortcuts import redirect
 
 from annotation.access import Action
 from annotation.errors import BadInput, Throttled
-from annotation.models import Job, Release
-from annotation.queries.jobs import jobs_of
+from annotation.models import Release
 from annotation.queries.releases import find_release
 from annotation.queries.submissions import (
     comparisons_of,
@@ -27,7 +26,7 @@ from annotation.scoring.shape import Table
 from annotation.services.scoring.submitting import start_scoring
 from annotation.services.texts import NAME
 from annotation.web.downloads import csv_download
-from annotation.web.jobs import follow
+from annotation.web.jobs import follow, followed
 from annotation.web.pages import Visit, explaining, project_page
 from annotation.web.scoring.showing import Axis, board_url, chosen
 
@@ -59,7 +58,7 @@ class SubmitForm(forms.Form):
 def leaderboard_page(visit: Visit, number: int) -> HttpResponseBase:
     request, actor, release = visit.request, visit.actor, find_release(visit.actor, visit.project, number)
     split = find_split(release, request.GET.get("split"))
-    job = jobs_of(actor, visit.project).filter(uid=request.GET.get("job"), kind="score", state=Job.State.DONE).first()
+    job = followed(visit, "score")
     if job and job.params["release"] == number and "figures" in job.result:
         return redirect("submission", visit.project.slug, number, job.result["submission"])
     form = SubmitForm(release, request.POST, request.FILES) if request.method == "POST" else SubmitForm(release)

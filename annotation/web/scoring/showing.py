@@ -11,6 +11,7 @@ from django.utils.http import urlencode
 from annotation.models import Item, Release
 from annotation.protocol.values import as_text
 from annotation.report.shape import Interval
+from annotation.web.items.wording import answer_text
 
 _PREVIEW_CHARACTERS = 160
 
@@ -43,15 +44,6 @@ def board_url(release: Release, split: str, route: str = "leaderboard") -> str:
 def chosen(value: str | None, count: int) -> int:
     """The position that a query asks for, or the first."""
     return next((at for at in range(count) if str(at) == value), 0)
-
-
-def answer_text(answer: Any) -> str:
-    if isinstance(answer, dict) and isinstance(answer.get("labels"), list):
-        names = [f"{label} (primary)" if label == answer.get("primary") else label for label in answer["labels"]]
-        return ", ".join(names) or "no labels"
-    if isinstance(answer, dict):
-        return ", ".join(f"{row}: {label}" for row, label in answer.items())
-    return as_text(answer)
 
 
 def described(release: Release, rows: Sequence[Mapping[str, Any]], items: Mapping[Any, Item]) -> list[dict[str, Any]]:
