@@ -138,12 +138,12 @@ class ConsentView(Resource):
         needed = lacks_consent(require_voter(self.actor, project), project)
         return Response({"text": project.protocol.consent, "version": project.version, "needed": needed})
 
-    @extend_schema(tags=["crowd"], responses=ConsentShape)
+    @extend_schema(responses=ConsentShape)
     def get(self, request: Request, slug: str) -> Response:
         """The consent text, for a member who votes."""
         return self.show(self.project(slug))
 
-    @extend_schema(tags=["crowd"], request=ConsentBody, responses=ConsentShape)
+    @extend_schema(request=ConsentBody, responses=ConsentShape)
     def post(self, request: Request, slug: str) -> Response:
         """Agree or decline. Agreeing gets 409 if the text has changed since that version."""
         project, body = self.project(slug, Action.VOTE), self.read(ConsentBody)
@@ -155,13 +155,13 @@ class ConsentView(Resource):
 
 
 class EndingView(Resource):
-    @extend_schema(tags=["crowd"], responses=EndingShape)
+    @extend_schema(responses=EndingShape)
     def get(self, request: Request, slug: str) -> Response:
         """A platform worker's completion code and redirect. All null until `next` has ended their part."""
         end = own_farewell(self.actor, self.project(slug))
         return Response(asdict(end) if end else {"ending": None, "code": None, "url": None})
 
-    @extend_schema(tags=["crowd"], request=None, responses=EndingShape)
+    @extend_schema(request=None, responses=EndingShape)
     def post(self, request: Request, slug: str) -> Response:
         """Finish early, after `next` has said `wait` or `paused`."""
         stop_waiting(self.actor, self.project(slug))
@@ -191,7 +191,7 @@ class Anonymise(MemberAction):
 
 
 class PayView(Resource):
-    @extend_schema(tags=["crowd"], responses=PaySheetShape)
+    @extend_schema(responses=PaySheetShape)
     def get(self, request: Request, slug: str) -> Response:
         """What each worker is due, and how much of it has been exported."""
         return Response(PaySheetShape(pay_sheet(self.actor, self.project(slug))).data)
@@ -202,12 +202,12 @@ class Payouts(Resource):
         url = self.link("api:payout", payout.project.slug, payout.uid)
         return PayoutShape(vars(payout) | {"id": payout.uid, "url": url, "total": payout.cents * CENT}).data
 
-    @extend_schema(tags=["crowd"], operation_id="payouts_list", parameters=PAGING, responses=page_of(PayoutShape))
+    @extend_schema(operation_id="payouts_list", parameters=PAGING, responses=page_of(PayoutShape))
     def get(self, request: Request, slug: str) -> Response:
         """The payment files that have been made."""
         return self.page(payouts_of(self.actor, self.project(slug)), self.show)
 
-    @extend_schema(tags=["crowd"], request=PayoutBody, responses={201: PayoutShape})
+    @extend_schema(request=PayoutBody, responses={201: PayoutShape})
     def post(self, request: Request, slug: str) -> Response:
         """Make a file of what no earlier one holds, and mark that as exported. 409 if there is nothing new."""
         project = self.project(slug, Action.MANAGE)
@@ -216,14 +216,14 @@ class Payouts(Resource):
 
 
 class PayoutFile(Resource):
-    @extend_schema(tags=["crowd"], responses={(200, "text/csv"): OpenApiTypes.STR})
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request, slug: str, id: str) -> HttpResponse:
         """A payment file. Fetching it again marks nothing."""
         return text_file(*payout_file(self.actor, self.project(slug), id), CSV)
 
 
 class EstimateView(Resource):
-    @extend_schema(tags=["crowd"], responses=EstimateShape)
+    @extend_schema(responses=EstimateShape)
     def get(self, request: Request, slug: str) -> Response:
         """What the crowd's remaining work will cost, within the pilot if there is one."""
         return Response(EstimateShape(estimate(self.actor, self.project(slug))).data)

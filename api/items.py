@@ -97,7 +97,7 @@ class Items(ItemResource):
 
 
 class CaseView(ItemResource):
-    @extend_schema(tags=["items"], parameters=[OpenApiParameter("id", str, required=True), TASK], responses=CaseShape)
+    @extend_schema(parameters=[OpenApiParameter("id", str, required=True), TASK], responses=CaseShape)
     def get(self, request: Request, slug: str) -> Response:
         """One item with its votes, rulings and gold. An expert who asks can never vote on it blind afterwards."""
         project = self.project(slug)
@@ -117,7 +117,7 @@ class CaseView(ItemResource):
 
 
 class Rounds(Resource):
-    @extend_schema(tags=["items"], request=RoundsBody, responses={201: CountShape})
+    @extend_schema(request=RoundsBody, responses={201: CountShape})
     def post(self, request: Request, slug: str) -> Response:
         """Send items to a stage. They do not join the experts' random sample."""
         project, body = self.project(slug, Action.MANAGE), self.read(RoundsBody)
@@ -127,7 +127,7 @@ class Rounds(Resource):
 
 
 class Withdrawals(Resource):
-    @extend_schema(tags=["items"], request=WithdrawalBody, responses={201: CountShape})
+    @extend_schema(request=WithdrawalBody, responses={201: CountShape})
     def post(self, request: Request, slug: str) -> Response:
         """Take items out of every queue, figure and later release."""
         project, body = self.project(slug, Action.MANAGE), self.read(WithdrawalBody)
@@ -136,7 +136,7 @@ class Withdrawals(Resource):
 
 
 class Redo(Resource):
-    @extend_schema(tags=["items"], request=RedoBody, responses={201: CountShape})
+    @extend_schema(request=RedoBody, responses={201: CountShape})
     def post(self, request: Request, slug: str) -> Response:
         """Void the items' votes and rulings, and open new rounds for other members."""
         project = self.project(slug, Action.MANAGE)
@@ -146,7 +146,7 @@ class Redo(Resource):
 
 
 class Rulings(Resource):
-    @extend_schema(tags=["items"], request=RulingBody, responses={201: RulingBody})
+    @extend_schema(request=RulingBody, responses={201: RulingBody})
     def post(self, request: Request, slug: str) -> Response:
         """Settle whole questions of an item. The newest ruling wins."""
         project, body = self.project(slug, Action.ADJUDICATE), self.read(RulingBody)
@@ -156,7 +156,7 @@ class Rulings(Resource):
 
 
 class Image(Resource):
-    @extend_schema(tags=["items"], responses={(200, "image/*"): OpenApiTypes.BINARY})
+    @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str, name: str) -> HttpResponse:
         """An image of an item or a gold row."""
         return image_response(open_image(self.actor, self.project(slug), f"images/{name}"), name)

@@ -59,7 +59,7 @@ class Working(Resource):
 
 
 class Next(Working):
-    @extend_schema(tags=["leases"], request=None, responses=WorksheetShape)
+    @extend_schema(request=None, responses=WorksheetShape)
     def post(self, request: Request, slug: str) -> Response:
         """A worksheet. Asking again returns the lease already held."""
         return Response(self.next_worksheet(self.project(slug)))

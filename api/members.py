@@ -98,7 +98,7 @@ def show_invitation(invitation: Invitation) -> dict[str, Any]:
 
 
 class Me(Resource):
-    @extend_schema(tags=["members"], responses=MeShape)
+    @extend_schema(responses=MeShape)
     def get(self, request: Request) -> Response:
         """Who the token belongs to."""
         rows = memberships_of(self.actor).values_list("project__slug", "uid", "role")
@@ -107,12 +107,12 @@ class Me(Resource):
 
 
 class Invites(Resource):
-    @extend_schema(tags=["members"], operation_id="invites_list", parameters=PAGING, responses=page_of(InvitationShape))
+    @extend_schema(operation_id="invites_list", parameters=PAGING, responses=page_of(InvitationShape))
     def get(self, request: Request, slug: str) -> Response:
         """The project's invitations, without their codes."""
         return self.page(invitations_of(self.actor, self.project(slug)), show_invitation)
 
-    @extend_schema(tags=["members"], request=InviteBody, responses={201: InviteShape})
+    @extend_schema(request=InviteBody, responses={201: InviteShape})
     def post(self, request: Request, slug: str) -> Response:
         """Make an invitation. Its code cannot be read again."""
         [(uid, code)] = invite_many(self.actor, self.project(slug, Action.MANAGE), **self.read(InviteBody)).items()
@@ -120,7 +120,7 @@ class Invites(Resource):
 
 
 class RevokeInvite(Resource):
-    @extend_schema(tags=["members"], request=None, responses={200: None})
+    @extend_schema(request=None, responses={200: None})
     def post(self, request: Request, slug: str, id: str) -> Response:
         """Let nobody else join by this invitation or batch. Those who have joined stay."""
         revoke(self.actor, self.project(slug), id)
@@ -130,7 +130,7 @@ class RevokeInvite(Resource):
 class Join(Resource):
     permission_classes = ()
 
-    @extend_schema(tags=["members"], request=JoinBody, responses={201: JoinedShape})
+    @extend_schema(request=JoinBody, responses={201: JoinedShape})
     def post(self, request: Request, code: str) -> Response:
         """Become a new member. With a token, its owner joins and keeps their identity."""
         known = request.auth if isinstance(request.auth, Actor) and not request.auth.is_admin else None

@@ -76,14 +76,14 @@ class Projects(Resource):
 
 
 class OneProject(Resource):
-    @extend_schema(tags=["projects"], responses=ProjectShape)
+    @extend_schema(responses=ProjectShape)
     def get(self, request: Request, slug: str) -> Response:
         """The protocol, and progress as of the last vote."""
         return Response(show_project(self.actor, self.project(slug)))
 
 
 class ProtocolView(Resource):
-    @extend_schema(tags=["projects"], request=_PROTOCOL, responses=ProjectShape)
+    @extend_schema(request=_PROTOCOL, responses=ProjectShape)
     def put(self, request: Request, slug: str) -> Response:
         """Make a new version. An edit that would change what stored votes mean gets 409, with the reason."""
         project = self.project(slug)
@@ -93,7 +93,7 @@ class ProtocolView(Resource):
 
 
 class Pause(Resource):
-    @extend_schema(tags=["projects"], request=None, responses=ProjectShape)
+    @extend_schema(request=None, responses=ProjectShape)
     def post(self, request: Request, slug: str) -> Response:
         """Hand out no more work. Worksheets that are already out can still be submitted."""
         pause(self.actor, project := self.project(slug))
@@ -101,7 +101,7 @@ class Pause(Resource):
 
 
 class Resume(Resource):
-    @extend_schema(tags=["projects"], request=None, responses=ProjectShape)
+    @extend_schema(request=None, responses=ProjectShape)
     def post(self, request: Request, slug: str) -> Response:
         """Hand out work again."""
         resume(self.actor, project := self.project(slug))
@@ -109,14 +109,14 @@ class Resume(Resource):
 
 
 class Copy(Resource):
-    @extend_schema(tags=["projects"], request=CopyBody, responses={202: JobShape})
+    @extend_schema(request=CopyBody, responses={202: JobShape})
     def post(self, request: Request, slug: str) -> Response:
         """A new project with this one's protocol and items, and no people or votes. Admins only."""
         return accepted(request, start_copy(self.actor, self.project_of_admin(slug), **self.read(CopyBody)))
 
 
 class Archive(Resource):
-    @extend_schema(tags=["projects"], request=None, responses=ProjectShape)
+    @extend_schema(request=None, responses=ProjectShape)
     def post(self, request: Request, slug: str) -> Response:
         """Stop all work and changes, and keep everything."""
         archive(self.actor, project := self.project(slug))
@@ -124,7 +124,7 @@ class Archive(Resource):
 
 
 class Unarchive(Resource):
-    @extend_schema(tags=["projects"], request=None, responses=ProjectShape)
+    @extend_schema(request=None, responses=ProjectShape)
     def post(self, request: Request, slug: str) -> Response:
         """Bring the project back, paused."""
         unarchive(self.actor, project := self.project(slug))
@@ -132,7 +132,7 @@ class Unarchive(Resource):
 
 
 class Deletion(Resource):
-    @extend_schema(tags=["projects"], request=DeletionBody, responses={200: None})
+    @extend_schema(request=DeletionBody, responses={200: None})
     def post(self, request: Request, slug: str) -> Response:
         """Remove every row and file of the project for good. Admins only."""
         delete_project(self.actor, self.project_of_admin(slug), **self.read(DeletionBody))
@@ -140,7 +140,7 @@ class Deletion(Resource):
 
 
 class Events(Resource):
-    @extend_schema(tags=["projects"], operation_id="events_list", parameters=PAGING, responses=page_of(EventShape))
+    @extend_schema(operation_id="events_list", parameters=PAGING, responses=page_of(EventShape))
     def get(self, request: Request, slug: str) -> Response:
         """The audit log, oldest first."""
         return self.page(events_of(self.actor, self.project(slug)), lambda event: EventShape(event).data)

@@ -39,12 +39,12 @@ def show_token(secret: Secret) -> dict[str, Any]:
 
 
 class Tokens(Resource):
-    @extend_schema(tags=["members"], operation_id="tokens_list", parameters=PAGING, responses=page_of(TokenShape))
+    @extend_schema(operation_id="tokens_list", parameters=PAGING, responses=page_of(TokenShape))
     def get(self, request: Request) -> Response:
         """Your tokens. One that is limited to a project sees only that project's."""
         return self.page(tokens_of(self.actor), show_token)
 
-    @extend_schema(tags=["members"], request=TokenBody, responses={201: NewTokenShape})
+    @extend_schema(request=TokenBody, responses={201: NewTokenShape})
     def post(self, request: Request) -> Response:
         """Make a token. It opens no more than the one that asks, and lasts no longer."""
         body, asking = self.read(TokenBody), self._secret(request.headers["Authorization"].partition(" ")[2].strip())
@@ -61,7 +61,7 @@ class Tokens(Resource):
 
 
 class RevokeToken(Resource):
-    @extend_schema(tags=["members"], request=None, responses={200: None})
+    @extend_schema(request=None, responses={200: None})
     def post(self, request: Request, id: str) -> Response:
         """End one of your tokens, by its id. It may be the one that asks."""
         revoke_token(self.actor, id)

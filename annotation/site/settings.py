@@ -136,20 +136,26 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "api.negotiation.FirstRenderer",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "api.schema.Operation",
     "EXCEPTION_HANDLER": "api.problems.as_problem",
     "URL_FORMAT_OVERRIDE": None,
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Goldsmith",
     "VERSION": "1",
-    "DESCRIPTION": "Send `Authorization: Bearer TOKEN`. Errors are `application/problem+json`.",
+    "DESCRIPTION": (
+        "Make a token on your Account page or with `goldsmith token NAME`, and send it as `Authorization: Bearer "
+        "TOKEN`. To try a route here, paste it under **Authorize**.\n\n"
+        "Status 202 gives a job: ask for its `url` until its `state` is `done` or `failed`. A list has `results`, and "
+        "the URL of its `next` page. An error is `application/problem+json`, and its `detail` says what to do."
+    ),
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "api.schema.finish"],
     "SCHEMA_PATH_PREFIX": r"/api/v1(/projects/\{slug\}(?=/.))?",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "SWAGGER_UI_SETTINGS": {"validatorUrl": None},
+    "SWAGGER_UI_SETTINGS": {"validatorUrl": None, "deepLinking": True, "defaultModelsExpandDepth": 0},
 }
 
 LOGGING = {
