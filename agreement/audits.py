@@ -1,8 +1,7 @@
 """An audit of the crowd's labels against a random sample that experts labelled."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from agreement.estimate import Estimate, undefined
 from agreement.frames import Frame, code, is_missing
+from agreement.intervals import TAIL
 from agreement.proportion import between_groups, effective_size, exact_bounds
 from agreement.votes import NO_LABEL, Flags, Ints
 
@@ -33,16 +33,22 @@ class Audit:
         """
         if not _SMALLEST_MARGIN <= margin < 1:
             raise ValueError(f"margin must be a share from {_SMALLEST_MARGIN} to 1, such as 0.02; got {margin!r}")
-        rate = 0.5 if self.error_rate.value is None else self.error_rate.value
+        return more_items(self, [margin])[0]
 
-        def is_enough(more: int) -> bool:
-            if (total := self.error_rate.n + more) == 0:
-                return False
-            low, high = exact_bounds(rate, total / self._items_per_independent_item)
-            return high - low <= 2 * margin
 
-        plenty = math.ceil(4 * self._items_per_independent_item / margin**2)
-        return bisect_left(range(plenty), True, key=is_enough)
+def more_items(found: Audit, margins: Sequence[float]) -> list[int]:
+    """`Audit.items_needed` for many margins, in one bisection."""
+    from statsmodels.stats.proportion import proportion_confint
+
+    n, ratio, widths = found.error_rate.n, found._items_per_independent_item, 2 * np.array(margins)
+    rate = 0.5 if found.error_rate.value is None else found.error_rate.value
+    fewest, most = np.full(len(widths), float(max(n, 1))), n + np.ceil(16 * ratio / widths**2)
+    while (fewest < most).any():
+        total = (fewest + most) // 2
+        low, high = proportion_confint(rate * (total / ratio), total / ratio, alpha=2 * TAIL, method="beta")
+        is_enough = high - low <= widths
+        fewest, most = np.where(is_enough, fewest, total + 1), np.where(is_enough, total, most)
+    return [int(total) - n for total in most]
 
 
 def audit(votes: Frame, sample: Mapping[Any, Any], *, groups: Mapping[Any, Any] | None = None) -> Audit:

@@ -28,13 +28,13 @@ def coefficient(value: float, margin: float, n: int, *, expected: float, compare
 
     A standard error knows only the kinds of item that were seen. It is zero under perfect agreement, for a rater who
     never varies and among items that are all alike, and nearly zero for a label on which no two votes have met. So
-    where one further item could move the value by over twice the interval's width, the interval also allows for the
-    largest share of unseen items that `compared` could have missed (Clopper and Pearson's bound on none).
+    where one further item could raise the value by at least twice the interval's width, the interval also allows for
+    the largest share of unseen items that `compared` could have missed (Clopper and Pearson's bound on none).
     """
     value, margin = min(float(value), 1.0), float(margin)
     low, high = value - margin, value + margin
-    lowest, highest = _with_unseen(value, float(expected), 1 / (compared + 1))
-    if max(value - lowest, highest - value) > _LONGEST_STEP * margin:
+    _, with_one_more = _with_unseen(value, float(expected), 1 / (compared + 1))
+    if with_one_more - value >= _LONGEST_STEP * margin:
         lowest, highest = _with_unseen(value, float(expected), 1 - TAIL ** (1 / compared))
         low, high = min(low, lowest), max(high, highest)
     return Estimate(value, min(value, max(low, -1.0)), min(high, 1.0), int(n))

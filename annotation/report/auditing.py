@@ -4,17 +4,16 @@ from typing import Literal
 
 import numpy as np
 
-from agreement.audits import audit_decisions
+from agreement.audits import audit_decisions, more_items
 from agreement.estimate import undefined
 from agreement.votes import NO_LABEL, Flags
 from annotation.protocol.stages import CROWD, EXPERT
 from annotation.protocol.values import listing, quote
 from annotation.report.coded import CodedTask
 from annotation.report.figures import OPTIONAL
-from annotation.report.shape import Audit, Margin
+from annotation.report.shape import MARGINS, Audit, Margin
 from annotation.report.sheet import Sheet, interval
 
-MARGINS = (0.05, 0.03, 0.02, 0.01)
 _NOT_RANDOM = "An audit needs expert labels on a random sample, or on every item"
 
 
@@ -34,7 +33,7 @@ def audit(sheet: Sheet) -> Audit:
     if basis == "sample" and (where := task.task.expert.where):
         limits = listing(f"{field} is {quote(value)}" for field, value in where.items())
         sheet.note("audit", f"The audit speaks only for the items where {limits}.")
-    needed = [Margin(margin=margin, more_items=found.items_needed(margin)) for margin in MARGINS if basis]
+    counts = zip(MARGINS, more_items(found, MARGINS), strict=True) if basis else ()
     return {
         **interval(rate),
         "basis": basis,
@@ -43,7 +42,7 @@ def audit(sheet: Sheet) -> Audit:
         "crowd_undecided": found.crowd_undecided,
         "expert_undecided": found.expert_undecided,
         "clustered": clustered,
-        "needed": needed,
+        "needed": [Margin(margin=margin, more_items=more) for margin, more in counts],
     }
 
 

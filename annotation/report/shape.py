@@ -131,6 +131,11 @@ class Doubt(TypedDict):
     confidence: float
 
 
+MARGINS = tuple(tenths / 1000 for tenths in range(100, 0, -1))
+"""A page computes nothing, so an audit is planned for every tenth of a point that can be chosen there."""
+USUAL_MARGINS = (0.05, 0.03, 0.02, 0.01)
+
+
 class Margin(TypedDict):
     margin: float
     more_items: int

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from annotation.report.names import WORKER_FLAGS, measure_name
+from annotation.report.shape import USUAL_MARGINS
 
 _MOST_ROWS, _MOST_WORKERS, _MOST_DOUBTS = 40, 10, 5
 # Control characters, and those that reorder a line, would let a label redraw the terminal.
@@ -100,7 +101,8 @@ def _findings(detail: Row) -> Iterable[str]:
             f"{audit['errors']:,} of {audit['n']:,}. Undecided by the crowd: {audit['crowd_undecided']:,}; "
             f"by the experts: {audit['expert_undecided']:,}."
         )
-        needed = [f"{step['more_items']:,} for ±{step['margin']:.0%}" for step in audit["needed"] if step["more_items"]]
+        steps = [step for step in audit["needed"] if step["margin"] in USUAL_MARGINS and step["more_items"]]
+        needed = [f"{step['more_items']:,} for ±{step['margin']:.0%}" for step in steps]
         if needed and audit["basis"] == "sample":
             yield f"More items to check: {', '.join(needed)}."
     if detail["doubts"]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 
+from annotation.formats import latex
 from annotation.report.names import measure_name
 from annotation.report.shape import Interval
 from annotation.scoring.shape import (
@@ -32,17 +33,6 @@ Part = tuple[str | None, str | None]
 
 _BASELINES = {RANDOM: "Random", MAJORITY: "Majority class", HUMAN: "Human"}
 _TESTS = {"mcnemar": "McNemar's exact test", "bootstrap": "a paired bootstrap"}
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # After a line's end these would be read as its arguments, and the others would join into dashes or quotes.
-    **{character: f"{{{character}}}" for character in '[]*-`"'},
-}
 
 
 def rater_name(raters: str, against: str | None = None) -> str:
@@ -163,20 +153,11 @@ def as_markdown(tables: Sequence[Table]) -> str:
 
 
 def as_latex(tables: Sequence[Table]) -> str:
-    def escape(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in _one_line(text))
-
-    parts = ["% Needs \\usepackage{booktabs}\n"]
+    parts = []
     for table in tables:
-        head, *body = (" & ".join(line) + r" \\" for line in _grid(table, escape))
-        lines = [
-            *(r"\begin{table*}", r"\centering\small", rf"\begin{{tabular}}{{rl{'r' * (len(table['columns']) + 1)}}}"),
-            *(r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"),
-            rf"\caption{{{escape(' '.join([f'{title_of(table, tables)}.', *explanation(table)]))}}}",
-            r"\end{table*}",
-        ]
-        parts.append("\n".join(lines) + "\n")
-    return "\n".join(parts)
+        caption = latex.escape(" ".join([f"{title_of(table, tables)}.", *explanation(table)]))
+        parts.append(latex.table(f"rl{'r' * (len(table['columns']) + 1)}", _grid(table, latex.escape), caption))
+    return latex.for_pasting(parts) + "\n"
 
 
 def as_plain_text(tables: Sequence[Table]) -> str:

@@ -93,3 +93,33 @@ def test_users_text_stays_text_in_markdown(text):
     expected = html.escape(" ".join(text.split()), quote=False)
     assert MARKDOWN.render(prose(text)) == (f"<p>{expected}</p>\n" if expected else "")
     assert f"<td>{expected}</td>" in MARKDOWN.render(table(["h", "i"], [[text, "x"]]))
+
+
+@pytest.mark.django_db
+def test_the_card_says_whom_a_model_was_held_against_and_what_a_figure_compares():
+    question = {"id": "标签", "type": "multi_choice", "options": list("AB")}
+    study = Study(
+        items=30, questions=[question], splits={"sizes": {"test": 2, "train": "rest"}, "expert_only": ["test"]}
+    )
+    study.load_votes({f"i{n}": "AB"[n % 2] * 3 for n in range(30)}, as_is=True)
+    study.load([{"item": f"i{n}", "label": "AB"[n % 2]} for n in range(30)], kind="model", source="m")
+    study.load([{"item": f"i{n}", "label": "A"} for n in range(4)], kind="expert")
+    study.release()
+    card, _ = card_of(study)
+    assert "| Model m against crowd | Winning rate | 100.0% " in card
+    assert "| Model m against experts | Accuracy | 50.0% " in card
+    assert "Model m against experts | Winning rate" not in card
+    assert card.count("two sets of labels agree only if they are identical") == 3
+    assert "For test, the draw was only among the items that the experts labelled." in card
+    assert "% Some characters may need XeLaTeX" in card
+
+
+@pytest.mark.django_db
+def test_an_audit_of_part_of_the_items_says_so_wherever_its_rate_stands():
+    study = Study(expert={"sample": 2, "where": {"shop": "a"}})
+    study.load([{"id": f"i{n}", "text": str(n), "shop": "ab"[n // 2]} for n in range(4)])
+    study.load_votes({f"i{n}": "AAAAB" for n in range(4)})
+    study.load([{"item": f"i{n}", "label": "A"} for n in range(2)], kind="expert")
+    study.release()
+    section, methods, caption = re.split(r"### Methods|### Table", card_of(study)[0])
+    assert all("speaks only for the items where shop is" in part for part in (section, methods, caption))

@@ -5,6 +5,7 @@ import json
 
 import pyarrow.parquet as pq
 import pytest
+import yaml
 
 from annotation.access import COMMAND
 from annotation.formats.release.withholding import opaque_id, withhold
@@ -76,12 +77,24 @@ def test_releases_that_differ_only_in_withheld_answers_give_the_same_copy(tmp_pa
 
 @pytest.mark.django_db
 def test_a_card_with_everything_withheld_has_no_label_count_or_figure():
-    study = Study(items=4, platform={"name": "P", "id_param": "pid", "completed": {"code": "PAYME"}})
+    study = Study(items=4)
     study.load_votes({"i0": "AAABB", "i1": "BBBBB", "i2": "AAAAA", "i3": "CCCAA"})
     study.release()
     assert all(word in export_files(study, "csv")["README.md"] for word in (b"Gold labels", b"| Raw agreement"))
     files = export_files(study, "jsonl", withhold=["test"])
     assert not any(word in files["README.md"] for word in (b"Gold labels", b"Raw agreement", b"kappa in the"))
     assert b"The answers of test are withheld" in files["README.md"]
-    assert not any(b"PAYME" in content for content in files.values())
-    assert b"has the platform's completion codes" in export_files(study, "jsonl")["README.md"]
+
+
+@pytest.mark.django_db
+def test_no_release_holds_a_completion_code_and_every_card_knows_the_pay():
+    endings = {"completed": {"code": "PAYME"}, "failed": {"url": "https://example.org/?cc=PAYME"}}
+    spec = protocol(platform={"name": "P", "id_param": "pid", **endings}, pay={"base": "1.50"}, crowd={"votes": 1})
+    study = Study(f"# The pilot's code was PAYME\n{yaml.safe_dump(spec)}", items=1)
+    study.work(study.join())
+    study.release()
+    for splits in ([], ["test"]):
+        files = export_files(study, "jsonl", withhold=splits)
+        assert not any(b"PAYME" in content for content in files.values())
+        assert b"of them through P" in files["README.md"]
+        assert b"set `pay` in the protocol" not in files["README.md"]

@@ -102,7 +102,8 @@ def test_the_audit_leaves_out_items_that_were_sent_by_hand():
         1,
     ]
     assert figure(report, "error_rate", against="expert")["high"] == audit["high"] == pytest.approx(0.31698, abs=1e-5)
-    assert 0 < audit["needed"][0]["more_items"] < audit["needed"][-1]["more_items"]
+    needed = {step["margin"]: step["more_items"] for step in audit["needed"]}
+    assert 0 < needed[0.05] < needed[0.027] < needed[0.001]
     assert 'shop is "x"' in notes(report, "audit")[0]
     assert detail(report_of(by_hand))["audit"]["basis"] == "all"
     assert "random sample" in detail(report_of([*by_hand, item("other", "AAA")]))["audit"]["reason"]

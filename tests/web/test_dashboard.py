@@ -103,8 +103,10 @@ def test_page_rest_and_command_give_the_same_figures(troubled):
     keys = ("Crowd", "low", "high", "n")
     assert [float(row[key]) for key in keys] == [kappa[key] for key in ("value", "low", "high", "n")]
     assert float(table(client, troubled, "audit", view="experts")[0]["Error rate"]) == audit["value"]
-    needed = [int(row["More items"]) for row in table(client, troubled, "margins", view="experts")]
-    assert needed == [step["more_items"] for step in audit["needed"]]
+    needed = {f"±{100 * step['margin']:g}%": str(step["more_items"]) for step in audit["needed"]}
+    for margin, shown in (("2.7", [5, 3, 2.7, 2, 1]), ("nan", [5, 3, 2, 1]), ("1e999", [5, 3, 2, 1])):
+        rows = table(client, troubled, "margins", view="experts", margin=margin)
+        assert [(row["Margin"], row["More items"]) for row in rows] == [(f"±{m}%", needed[f"±{m}%"]) for m in shown]
     for page in (overview(troubled), get(client, f"/p/{troubled.slug}/agreement/").text):
         assert f"<b>{kappa['value']:.3f}</b>" in page
         assert f"{kappa['low']:.3f} to {kappa['high']:.3f}" in page

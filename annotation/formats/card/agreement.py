@@ -11,6 +11,12 @@ Figure = dict[str, Any]
 
 _SHARES = ("accuracy", "raw_agreement", "error_rate", "acceptance_rate", "winning_rate")
 _BASES = {"sample": "a random sample of", "all": "all"}
+_COMPARED = {
+    "scale": "Fleiss' kappa takes the points of a scale as unordered.",
+    "multi_choice": "For Fleiss' kappa, two sets of labels agree only if they are identical.",
+    "grid": "Two answers to a grid agree only if every row does.",
+    "text": "Two open answers agree only if they are identical.",
+}
 
 
 def agreement(frozen: Frozen) -> Section:
@@ -21,12 +27,12 @@ def agreement(frozen: Frozen) -> Section:
     notes = dict.fromkeys(
         note["text"] if note["question"] is None else f"{subject(frozen, note)}: {note['text']}"
         for note in frozen.report["notes"]
-        if note["kind"] in ("skewed", "early_stop", "audit", "stand_in")
+        if note["kind"] in ("skewed", "early_stop", "stand_in")
     )
     blocks = [
         plain(scope(frozen)),
         table(["Question", "Raters", "Measure", "Value (95% interval)", "Items"], rows),
-        bullets(map(plain, notes)),
+        bullets(map(plain, [*what_is_compared(frozen), *notes])),
     ]
     if rows:
         unaudited = "No error rate is known: an audit needs the crowd's decisions, and the experts' on a random sample."
@@ -43,6 +49,12 @@ def scope(frozen: Frozen) -> str:
     if not any(frozen.manifest["votes"].values()):
         return "There are no votes, so there is no agreement to report."
     return "Figures use every vote, also on the items that were left out." if frozen.manifest["omitted"] else ""
+
+
+def what_is_compared(frozen: Frozen) -> list[str]:
+    """A reader would otherwise take the kappa of a label set for one averaged over its labels."""
+    kinds = {frozen.protocol.task[f["task"]].question[f["question"]].type for f in headline_figures(frozen)}
+    return [sentence for kind, sentence in _COMPARED.items() if kind in kinds]
 
 
 def headline_figures(frozen: Frozen) -> list[Figure]:
@@ -62,7 +74,10 @@ def audits(frozen: Frozen) -> Iterator[str]:
         audit = question["audit"]
         if audit["value"] is None:
             continue
-        rate = printed(audit | {"measure": "error_rate"}, "95% interval ")
+        rate = printed(
+            audit | {"measure": "error_rate"},
+            "95% interval, clustered by group, " if audit["clustered"] else "95% interval ",
+        )
         undecided = [
             f"the {side} left {counted(audit[f'{key}_undecided'], 'item')} undecided"
             for side, key in (("crowd", "crowd"), ("experts", "expert"))
@@ -72,8 +87,14 @@ def audits(frozen: Frozen) -> Iterator[str]:
         yield (
             f"For {subject(frozen, question)}, in an audit of {audited}, "
             f"the crowd's decision differed from the experts' on {audit['errors']:,} of the {audit['n']:,} that both "
-            f"decided: {rate}" + (f"; {and_list(undecided)}." if undecided else ".")
+            f"decided: {rate}" + (f"; {and_list(undecided)}." if undecided else ".") + audit_limits(frozen, question)
         )
+
+
+def audit_limits(frozen: Frozen, question: dict[str, Any]) -> str:
+    """What must stand beside the error rate wherever it is printed, with a space in front."""
+    about = "audit", question["task"], question["question"]
+    return "".join(f" {n['text']}" for n in frozen.report["notes"] if (n["kind"], n["task"], n["question"]) == about)
 
 
 def subject(frozen: Frozen, row: dict[str, Any]) -> str:
@@ -81,7 +102,8 @@ def subject(frozen: Frozen, row: dict[str, Any]) -> str:
 
 
 def who(figure: Figure) -> str:
-    return raters_name(figure["raters"]) + (" against experts" if figure["against"] else "")
+    against = f" against {raters_name(figure['against']).lower()}" if figure["against"] else ""
+    return raters_name(figure["raters"]) + against
 
 
 def printed(figure: Figure, before_interval: str = "") -> str:

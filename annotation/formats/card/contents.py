@@ -47,6 +47,8 @@ def how_split(frozen: Frozen) -> str:
         sentences = [f"Splits were taken from the items' field {quote(splits.field)}"]
     if splits.stratify_by:
         sentences[0] += f", stratified by {quote(splits.stratify_by)}"
+    if not splits.field and (only := [split for split in splits.expert_only if split in frozen.splits]):
+        sentences.append(f"For {and_list(only)}, the draw was only among the items that the experts labelled")
     if splits.group_by:
         sentences.append(f"Items with the same {quote(splits.group_by)} share a split")
     if identical := frozen.manifest["identical_across_splits"]:

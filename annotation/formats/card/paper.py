@@ -1,10 +1,18 @@
 """A methods paragraph and a LaTeX table, to paste into a paper."""
 
-import re
 from collections.abc import Iterator
 
+from annotation.formats import latex
 from annotation.formats.card.about import release_hash
-from annotation.formats.card.agreement import audits, headline_figures, printed, scope, subject
+from annotation.formats.card.agreement import (
+    audit_limits,
+    audits,
+    headline_figures,
+    printed,
+    scope,
+    subject,
+    what_is_compared,
+)
 from annotation.formats.card.contents import how_split, omissions, samples
 from annotation.formats.card.labelling import how_labelled
 from annotation.formats.card.markdown import Section, and_list, counted, fenced, plain
@@ -13,8 +21,6 @@ from annotation.protocol.stages import CROWD, EXPERT
 from annotation.protocol.values import pick
 
 _MOST_SPELLED_OUT = 4
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 _COLUMNS = {
     ("fleiss_kappa", CROWD): r"Crowd $\kappa$",
     ("fleiss_kappa", EXPERT): r"Expert $\kappa$",
@@ -57,6 +63,7 @@ def findings(frozen: Frozen) -> Iterator[str]:
                 f"{printed(f, '95% interval ')} on {counted(f['n'], 'item')} for {subject(frozen, f)}" for f in kappas
             )
             yield f"Fleiss' kappa in the {stage} stage is {and_list(values)}."
+    yield from what_is_compared(frozen)
     if any(note["kind"] == "early_stop" for note in frozen.report["notes"]):
         yield "Rounds closed once no vote could change the answer, so agreement uses the first N//2+1 of N votes."
     audited = list(audits(frozen))
@@ -67,43 +74,31 @@ def findings(frozen: Frozen) -> Iterator[str]:
 
 def latex_table(frozen: Frozen) -> str:
     found = {
-        (f["task"], f["question"], f["measure"], f["raters"]): printed(f).replace("-", "\N{MINUS SIGN}")
+        (f["task"], f["question"], f["measure"], f["raters"]): latex.escape(printed(f).replace("-", latex.MINUS))
         for f in headline_figures(frozen)
         if f["variant"] is None and f["value"] is not None
     }
     columns = [column for column in _COLUMNS if any(key[2:] == column for key in found)]
     rows = [
         [
-            _escaped(subject(frozen, {"task": task, "question": question.id})),
+            latex.escape(subject(frozen, {"task": task, "question": question.id})),
             *(f"{sizes.get(split, 0):,}" for split in frozen.splits),
-            *(_escaped(found.get((task, question.id, *column), "--")) for column in columns),
+            *(found.get((task, question.id, *column), "--") for column in columns),
         ]
         for task, sizes in frozen.manifest["splits"].items()
         for question in frozen.protocol.task[task].required
     ]
-    header = ["Question", *map(_escaped, frozen.splits), *(_COLUMNS[column] for column in columns)]
+    header = ["Question", *map(latex.escape, frozen.splits), *(_COLUMNS[column] for column in columns)]
     caption = [f"Items in each split of release {frozen.manifest['number']}."]
     if columns:
-        caption += [r"$\kappa$ is Fleiss' kappa; 95\% intervals are in brackets.", _escaped(scope(frozen))]
+        caption += [r"$\kappa$ is Fleiss' kappa; 95\% intervals are in brackets.", latex.escape(scope(frozen))]
+        caption += map(latex.escape, what_is_compared(frozen))
+        caption += [
+            latex.escape(f"For {subject(frozen, question)}:{limits}")
+            for question in frozen.report["questions"]
+            if question["audit"]["value"] is not None and (limits := audit_limits(frozen, question))
+        ]
     if simulated := frozen.manifest["simulated_votes"]:
         caption.append(f"Simulated votes: {simulated:,}.")
-    lines = [
-        r"% Needs \usepackage{booktabs}",
-        r"\begin{table}[t]",
-        r"\centering\small",
-        rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
-        r"\toprule",
-        " & ".join(header) + r" \\",
-        r"\midrule",
-        *(" & ".join(row) + r" \\" for row in rows),
-        r"\bottomrule",
-        r"\end{tabular}",
-        rf"\caption{{{' '.join(filter(None, caption))}}}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines)
-
-
-def _escaped(text: str) -> str:
-    escaped = re.sub(r"[\\~^<>|#$%&_{}]", lambda match: _LATEX.get(match[0], f"\\{match[0]}"), text)
-    return escaped.replace("\N{MINUS SIGN}", "$-$")
+    table = latex.table(f"l{'r' * (len(header) - 1)}", [header, *rows], " ".join(filter(None, caption)))
+    return latex.for_pasting([table])

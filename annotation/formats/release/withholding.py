@@ -1,7 +1,6 @@
 """A copy of a release without the answers of some splits. Every export that withholds is made from such a copy."""
 
 import hmac
-import json
 import shutil
 import sqlite3
 from collections.abc import Collection, Iterator
@@ -12,7 +11,6 @@ from typing import IO, Any
 from annotation.formats.release import layout
 from annotation.formats.release.reading import Frozen
 from annotation.formats.release.writing import RowFiles, create, seal
-from annotation.protocol import as_yaml
 from annotation.protocol.gold import choose_gold
 
 OF_OPEN_SPLITS = ("labels", "model_labels")
@@ -35,9 +33,8 @@ def withhold(frozen: Frozen, splits: Collection[str], key: bytes, folder: Path) 
     protocol, whole = frozen.protocol, frozen.manifest
     open_parts = [part for part in frozen.parts() if part[1] not in splits]
     open_splits = {split for _, split in open_parts}
-    # The author's comments could say anything, and a platform's completion codes are worth money.
-    public = {name: value for name, value in protocol.as_data().items() if name not in ("platform", "pay", "limits")}
-    (folder / layout.PROTOCOL).write_bytes(as_yaml(json.dumps(public, ensure_ascii=False)).encode())
+    with frozen.open(layout.PROTOCOL) as source:
+        (folder / layout.PROTOCOL).write_bytes(source.read())
     with RowFiles(folder) as files:
         # An omitted item with no split yet may be bound for a withheld one.
         for item in frozen.records() if open_parts else ():

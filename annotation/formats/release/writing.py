@@ -1,6 +1,7 @@
 """Writes a release into an empty folder, in one pass over its items."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,7 +12,7 @@ from annotation.formats.release.checks import identical_across_splits
 from annotation.formats.release.counting import Tally
 from annotation.formats.release.reading import Frozen
 from annotation.formats.release.rows import Columns, gold_row, index_row, model_rows, ruling_rows, vote_rows
-from annotation.protocol import Protocol, load
+from annotation.protocol import Protocol, as_yaml, load
 from annotation.protocol.gold import DECIDED, choose_gold
 from annotation.protocol.records import ItemRecord
 from annotation.report import build_report
@@ -53,8 +54,8 @@ def write_release(
 
 def write_draft(folder: Path, source: str, items: Iterable[ItemRecord], columns: Mapping[str, Columns]) -> Frozen:
     """The rows and their counts, with neither figures nor hashes."""
-    (folder / layout.PROTOCOL).write_bytes(source.encode())
     protocol = load(source)
+    (folder / layout.PROTOCOL).write_bytes(_for_publishing(protocol).encode())
     tally = Tally(protocol)
     with RowFiles(folder) as files:
         for item in items:
@@ -66,6 +67,14 @@ def write_draft(folder: Path, source: str, items: Iterable[ItemRecord], columns:
                 files.write(layout.gold_path(item.task, item.split or ""), [row])
     counts = tally.counts()
     return in_folder(folder, counts | {"columns": {task: columns[task] for task in counts["splits"]}})
+
+
+def _for_publishing(protocol: Protocol) -> str:
+    """A platform's completion codes are worth money, and the author's comments could hold those or anything else."""
+    data = protocol.as_data()
+    if platform := protocol.platform:
+        data["platform"] = {"name": platform.name, "id_param": platform.id_param, "completed": {"code": "REMOVED"}}
+    return as_yaml(json.dumps(data, ensure_ascii=False))
 
 
 def seal(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:

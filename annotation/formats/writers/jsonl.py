@@ -12,7 +12,6 @@ _USAGE = """\
 | `items.jsonl` | Each item's rounds and status |
 | `protocol.yaml` | What was shown and asked, and the rules for gold |
 | `report.json`, `manifest.json` | Every figure; the counts and each file's SHA-256 |"""
-_CODES = "protocol.yaml has the platform's completion codes. Change them if the study goes on after this is published."
 
 
 def write(frozen: Frozen, output: Output, renames: Renames) -> Written:
@@ -34,4 +33,4 @@ def write(frozen: Frozen, output: Output, renames: Renames) -> Written:
         usage.append(
             "`renamed/TASK/SPLIT.jsonl` repeats the gold rows under other names. `verify` does not read those."
         )
-    return Written(files, usage, [_CODES] if frozen.protocol.platform else [])
+    return Written(files, usage)

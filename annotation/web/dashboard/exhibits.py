@@ -54,6 +54,8 @@ class Exhibit:
     window: slice = field(default_factory=lambda: slice(MOST_ROWS))
     """The rows that the page shows. The CSV file has all."""
     links: Sequence[Link] = ()
+    form: str = ""
+    """A template to put below the table."""
 
     @property
     def svg(self) -> str:

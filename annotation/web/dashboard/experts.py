@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from annotation.protocol.stages import CROWD, EXPERT
 from annotation.report.names import measure_name, raters_name
+from annotation.report.shape import USUAL_MARGINS
 from annotation.web.charts import interval_chart
 from annotation.web.dashboard.exhibits import Column, Exhibit, Link
 from annotation.web.dashboard.focus import Focus, part_name
@@ -110,9 +111,17 @@ def _audit(focus: Focus) -> Exhibit:
     )
 
 
+def _chosen_margin(focus: Focus) -> float | None:
+    try:
+        return round(10 * float(focus.asked("margin"))) / 1000
+    except (ValueError, OverflowError):
+        return None
+
+
 def _margins(focus: Focus) -> Exhibit:
     detail = focus.subject.detail
-    audit = detail["audit"]
+    audit, shown = detail["audit"], {*USUAL_MARGINS, _chosen_margin(focus)}
+    needed = [need for need in audit["needed"] if need["margin"] in shown]
 
     def step(more: int) -> str:
         # Sampled items that are still undecided may yet count, so the sample need not grow by all of `more`.
@@ -129,7 +138,8 @@ def _margins(focus: Focus) -> Exhibit:
         "For an interval of the error rate that is this narrow, "
         + ("in the worst case, as there is no rate yet." if audit["value"] is None else "if the rate holds."),
         [Column("Margin"), Column("More items", "count"), Column("What to do")],
-        [[f"±{need['margin']:.0%}", need["more_items"], step(need["more_items"])] for need in audit["needed"]],
+        [[f"±{100 * need['margin']:g}%", need["more_items"], step(need["more_items"])] for need in needed],
+        form="dashboard/margin.html",
         links=[Link("Edit the protocol", url_of("protocol", focus.visit.project))] if focus.manages else [],
     )
 
