@@ -946,12 +946,21 @@ class Migration(migrations.Migration):
             name="Total",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("kind", models.CharField(help_text="`item`, `member`, or the stage of rounds", max_length=6)),
-                ("owner", models.BigIntegerField(help_text="The task, or for `member` the member")),
+                ("kind", models.CharField(max_length=6)),
+                ("owner", models.BigIntegerField()),
+                ("name", models.CharField(max_length=200)),
+                ("batch", models.BigIntegerField()),
                 ("state", models.CharField(max_length=10)),
-                ("number", models.BigIntegerField(help_text="Real items, rounds, or a member's votes in rounds")),
+                ("number", models.BigIntegerField()),
                 ("votes", models.BigIntegerField(help_text="In these rounds")),
                 ("seats", models.BigIntegerField()),
+                (
+                    "fewest",
+                    models.BigIntegerField(
+                        help_text="Further votes that could close these rounds, if they are collecting"
+                    ),
+                ),
+                ("microseconds", models.BigIntegerField(help_text="Spent on these votes")),
             ],
             options={
                 "indexes": [models.Index(fields=["owner", "kind"], name="total_by_owner")],
@@ -1096,6 +1105,7 @@ class Migration(migrations.Migration):
                 (
                     "run",
                     models.ForeignKey(
+                        db_index=False,
                         help_text="Null if imported",
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
@@ -1105,6 +1115,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "indexes": [models.Index(fields=["run", "id"], name="label_by_run")],
                 "constraints": [models.UniqueConstraint(fields=("item", "source"), name="one_label_per_model")],
             },
         ),
@@ -1218,7 +1229,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="round",
-            index=models.Index(fields=["task", "stage", "state"], name="round_by_state"),
+            index=models.Index(fields=["task", "stage", "state", "taken", "offered"], name="round_by_state"),
         ),
         migrations.AddConstraint(
             model_name="round",
@@ -1287,6 +1298,20 @@ class Migration(migrations.Migration):
             model_name="item",
             index=models.Index(
                 condition=models.Q(("recheck", True)), fields=["task", "kind", "id"], name="item_rechecks"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("sampled", True)), fields=["task", "kind", "id"], name="item_sample"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("split", ""), _negated=True),
+                fields=["task", "kind", "split", "id"],
+                name="item_by_split",
             ),
         ),
         migrations.AddIndex(

@@ -2,7 +2,7 @@
 
 Guards keep every live vote's seat within its round's N, which a check constraint cannot see across two tables. Counters
 feed `Total`. SQLite rebuilds a table to alter it, and triggers are in the way: a migration that alters items, rounds,
-votes or totals must run `remove` before and `install` after.
+votes, model labels or totals must run `remove` before and `install` after.
 """
 
 from collections.abc import Iterator
@@ -22,13 +22,50 @@ _GUARDS = {
 }
 _MESSAGE = "a round cannot hold more live votes than its seats"
 
-# For a row R: whether it counts, the columns that move it, and its kind, owner, state, votes and seats.
+_KEYS = {"kind": "''", "owner": "0", "name": "''", "batch": "0", "state": "''"}
+_SUMS = {"number": "1", "votes": "0", "seats": "0", "fewest": "0", "microseconds": "0"}
+# For a row R: whether it counts, the columns that move it, and where its total differs from the above.
 _COUNTED = {
-    "item": ("R.kind = 'real'", "status", ("'item'", "R.task_id", "R.status", "0", "0")),
-    "round": ("TRUE", 'state, "cast", seats', ("R.stage", "R.task_id", "R.state", 'R."cast"', "R.seats")),
-    "vote": ("R.round_id IS NOT NULL", "state", ("'member'", "R.member_id", "R.state", "0", "0")),
+    "item": ("R.kind = 'real'", "status", {"kind": "'item'", "owner": "R.task_id", "state": "R.status"}),
+    "round": (
+        "TRUE",
+        'state, "cast", seats, offered',
+        {
+            "kind": "R.stage",
+            "owner": "R.task_id",
+            "state": "R.state",
+            "votes": 'R."cast"',
+            "seats": "R.seats",
+            "fewest": 'CASE WHEN R.offered > R."cast" THEN R.offered - R."cast" ELSE 1 END',
+        },
+    ),
+    "vote": (
+        "TRUE",
+        "state, seconds",
+        {
+            "kind": "'member'",
+            "owner": "R.member_id",
+            "name": "R.stage",
+            "batch": "R.protocol_version",
+            "state": "R.state",
+            "microseconds": "CAST(round(coalesce(R.seconds, 0) * 1000000) AS bigint)",
+        },
+    ),
+    "modellabel": (
+        "TRUE",
+        "source, run_id, contested",
+        {
+            "kind": "'label'",
+            "owner": "(SELECT task_id FROM annotation_item WHERE id = R.item_id)",
+            "name": "R.source",
+            "batch": "coalesce(R.run_id, 0)",
+            "state": "CASE WHEN R.contested THEN 'contested' ELSE '' END",
+        },
+    ),
 }
-_ADD = "INSERT INTO annotation_total (kind, owner, state, number, votes, seats)"
+_REPLACED = ("modellabel",)
+"""Other rows are deleted only with their project, and its totals with them."""
+_ADD = f"INSERT INTO annotation_total ({', '.join([*_KEYS, *_SUMS])})"
 
 
 def _function(name: str, body: str) -> str:
@@ -49,25 +86,34 @@ def _guards(sqlite: bool) -> Iterator[str]:
 def _counters(sqlite: bool) -> Iterator[str]:
     if sqlite:
         # With one writer at a time, each total can be a single row.
-        yield "CREATE UNIQUE INDEX one_total ON annotation_total (kind, owner, state)"
-    merge = ", ".join(f"{column} = {column} + excluded.{column}" for column in ("number", "votes", "seats"))
-    for model, (counts, columns, (kind, owner, state, votes, seats)) in _COUNTED.items():
-        table = f"annotation_{model}"
-        new = f"({kind}, {owner}, {state}, 1, {votes}, {seats})".replace("R.", "NEW.")
-        old = f"({kind}, {owner}, {state}, -1, -{votes}, -{seats})".replace("R.", "OLD.")
-        when = f"FOR EACH ROW WHEN ({counts.replace('R.', 'NEW.')})"
+        yield f"CREATE UNIQUE INDEX one_total ON annotation_total ({', '.join(_KEYS)})"
+    for model, (counts, columns, own) in _COUNTED.items():
+        keys = ", ".join(own.get(column, usual) for column, usual in _KEYS.items())
+        sums = {column: own.get(column, usual) for column, usual in _SUMS.items()}
+        new = f"({keys}, {', '.join(sums.values())})".replace("R.", "NEW.")
+        old = f"({keys}, {', '.join(f'-{value}' for value in sums.values())})".replace("R.", "OLD.")
+        table, when = f"annotation_{model}", f"FOR EACH ROW WHEN ({counts.replace('R.', 'NEW.')})"
         inserted = f"CREATE TRIGGER count_new_{model} AFTER INSERT ON {table}"
         updated = f"CREATE TRIGGER count_changed_{model} AFTER UPDATE OF {columns} ON {table} {when}"
+        deleted = f"CREATE TRIGGER count_gone_{model} AFTER DELETE ON {table}"
         if sqlite:
-            upsert = f"ON CONFLICT (kind, owner, state) DO UPDATE SET {merge}"
+            merge = ", ".join(f"{column} = {column} + excluded.{column}" for column in _SUMS)
+            upsert = f"ON CONFLICT ({', '.join(_KEYS)}) DO UPDATE SET {merge}"
             yield f"{inserted} {when} BEGIN {_ADD} VALUES {new} {upsert}; END"
             yield f"{updated} BEGIN {_ADD} VALUES {old}, {new} {upsert}; END"
-        else:
-            sums = f"{kind}, {owner}, {state}, count(*), sum({votes}), sum({seats})"
-            yield _function(f"count_new_{model}", f"{_ADD} SELECT {sums} FROM added R WHERE {counts} GROUP BY 1, 2, 3;")
-            yield f"{inserted} REFERENCING NEW TABLE AS added EXECUTE FUNCTION count_new_{model}()"
-            yield _function(f"count_changed_{model}", f"{_ADD} VALUES {old}, {new};")
-            yield f"{updated} EXECUTE FUNCTION count_changed_{model}()"
+            if model in _REPLACED:
+                less = ", ".join(f"{column} = {column} - {value}" for column, value in sums.items())
+                update = f"UPDATE annotation_total SET {less} WHERE ({', '.join(_KEYS)}) = ({keys})"
+                yield f"{deleted} FOR EACH ROW BEGIN {update.replace('R.', 'OLD.')}; END"
+            continue
+        yield _function(f"count_changed_{model}", f"{_ADD} VALUES {old}, {new};")
+        yield f"{updated} EXECUTE FUNCTION count_changed_{model}()"
+        events = [("new", inserted, "NEW", "+"), *([("gone", deleted, "OLD", "-")] if model in _REPLACED else [])]
+        for event, trigger, side, sign in events:
+            totals = ", ".join(f"{sign}sum({value})" for value in sums.values())
+            rows = f"SELECT {keys}, {totals} FROM moved R WHERE {counts} GROUP BY 1, 2, 3, 4, 5"
+            yield _function(f"count_{event}_{model}", f"{_ADD} {rows};")
+            yield f"{trigger} REFERENCING {side} TABLE AS moved EXECUTE FUNCTION count_{event}_{model}()"
 
 
 def install(apps: Any, editor: Any) -> None:
@@ -78,7 +124,8 @@ def install(apps: Any, editor: Any) -> None:
 
 def remove(apps: Any, editor: Any) -> None:
     sqlite = editor.connection.vendor == "sqlite"
-    for name in (*_GUARDS, *(f"count_{event}_{model}" for model in _COUNTED for event in ("new", "changed"))):
+    counters = [f"count_{event}_{model}" for model in _COUNTED for event in ("new", "changed")]
+    for name in (*_GUARDS, *counters, *(f"count_gone_{model}" for model in _REPLACED)):
         editor.execute(f"DROP TRIGGER {name}" if sqlite else f"DROP FUNCTION {name}() CASCADE")
     editor.execute("DROP INDEX IF EXISTS one_total")
 

@@ -56,6 +56,8 @@ class Item(models.Model):
             ),
             models.Index(fields=["task", "kind", "support", "id"], condition=Q(conflict=True), name="item_conflicts"),
             models.Index(fields=["task", "kind", "id"], condition=Q(recheck=True), name="item_rechecks"),
+            models.Index(fields=["task", "kind", "id"], condition=Q(sampled=True), name="item_sample"),
+            models.Index(fields=["task", "kind", "split", "id"], condition=~Q(split=""), name="item_by_split"),
             models.Index(fields=["group"], condition=~Q(group=""), name="item_by_group"),
         ]
 
@@ -77,12 +79,15 @@ class ModelLabel(models.Model):
     source = models.CharField(max_length=200)
     answers = JSONText()
     details = JSONText(null=True, help_text="How it was made, where Goldsmith called the model")
-    run = models.ForeignKey("ModelRun", models.PROTECT, null=True, related_name="+", help_text="Null if imported")
+    run = models.ForeignKey(
+        "ModelRun", models.PROTECT, null=True, related_name="+", db_index=False, help_text="Null if imported"
+    )
     contested = models.BooleanField(db_default=False, help_text="The members of a panel did not all agree")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "source"], name="one_label_per_model")]
+        indexes = [models.Index(fields=["run", "id"], name="label_by_run")]
 
 
 class Flag(models.Model):

@@ -50,7 +50,7 @@ class Round(models.Model):
         ]
         indexes = [
             models.Index(fields=["task", "stage", "position"], condition=Q(taken__lt=F("offered")), name="round_open"),
-            models.Index(fields=["task", "stage", "state"], name="round_by_state"),
+            models.Index(fields=["task", "stage", "state", "taken", "offered"], name="round_by_state"),
         ]
 
 

@@ -3,16 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from django.db.models import F, Sum
-
 from annotation.access import Action, Actor, require
-from annotation.models import Item, Member, Project, Round
+from annotation.models import Item, Member, Project
 from annotation.protocol.stages import CROWD
 from annotation.queries.browsing import MOST_COUNTED, ONLY, count_items
 from annotation.queries.crowd.spending import commitments, cost
 from annotation.queries.progress import TaskProgress
-from annotation.queries.projects import real_items
-from annotation.queries.seating import benches
+from annotation.queries.projects import real_items, task_ids
+from annotation.queries.seating import benches, pilot_needs
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Shortage:
 @dataclass(frozen=True)
 class Obstacles:
     items: dict[str, int]
-    """By the item browser's filter. These counts, and a shortage's, stop just past `MOST_COUNTED`."""
+    """By the item browser's filter. These counts, and a shortage's, stop once they are past `MOST_COUNTED`."""
     shortages: list[Shortage]
     no_qualification: list[str]
     no_checks: list[str]
@@ -39,14 +37,14 @@ class Obstacles:
 def obstacles_of(actor: Actor, project: Project, progress: Mapping[str, TaskProgress]) -> Obstacles:
     require(actor, Action.READ_FIGURES, project)
     # Only real items are ever in conflict or to be rechecked, and saying so would lose their small indexes.
-    every = Item.objects.filter(task__in=project.tasks.values("id"))
+    every = Item.objects.filter(task__in=task_ids(project))
     among = {"conflict": every, "recheck": every, "flagged": real_items(project), "avoided": real_items(project)}
     items = {name: count_items(rows.filter(ONLY[name][1](project))) for name, rows in among.items()}
     shortages = [
         Shortage(bench.task.name, bench.stage, len(bench.members), count)
         for bench in benches(project)
         if progress[bench.task.name].stages[bench.stage].missing
-        and (count := bench.starved().values("id")[: MOST_COUNTED + 1].count())
+        and (count := sum(part.values("id")[: MOST_COUNTED + 1].count() for part in bench.starved()))
     ]
 
     def lack(task: str, kind: str) -> bool:
@@ -70,10 +68,7 @@ def _pilot_missing(project: Project, progress: Mapping[str, TaskProgress]) -> in
     for row in project.tasks.all():
         missing = progress[row.name].stages[CROWD].missing
         whole += missing
-        if row.horizon is not None:
-            rounds = row.rounds.filter(stage=CROWD, state=Round.State.COLLECTING, position__lte=row.horizon)
-            missing = rounds.aggregate(total=Sum(F("seats") - F("cast"), default=0))["total"]
-        within += missing
+        within += missing if row.horizon is None else pilot_needs(row)[1]
     return within if within < whole else None
 
 

@@ -11,9 +11,12 @@ from annotation.access import Action, Actor, require
 from annotation.errors import BadInput
 from annotation.models import Flag, Item, Lease, Project, Round, Ruling, Vote
 from annotation.models.fields import to_json
+from annotation.protocol.stages import STAGES
 from annotation.protocol.values import listing, quote
 from annotation.queries.chunks import chunks
 from annotation.queries.items import visible_items
+from annotation.queries.progress import task_progress
+from annotation.queries.projects import task_ids
 from annotation.queries.seating import benches
 
 MOST_COUNTED = 10_000
@@ -29,7 +32,7 @@ class Search:
 
 
 def _skips(project: Project) -> QuerySet[Lease]:
-    return Lease.objects.filter(task__in=project.tasks.values("id"), state=Lease.State.SKIPPED)
+    return Lease.objects.filter(task__in=task_ids(project), state=Lease.State.SKIPPED)
 
 
 def _flagged(project: Project) -> Q:
@@ -39,18 +42,27 @@ def _flagged(project: Project) -> Q:
 
 
 def _avoided(project: Project) -> Q:
+    """By the skips in rounds that are still collecting."""
+    begun = Round.objects.filter(
+        task__in=task_ids(project), stage__in=STAGES, state=Round.State.COLLECTING, taken__gt=0
+    )
     rounds = Round.objects.filter(item=OuterRef("item_id")).exclude(state=Round.State.CANCELLED)
     votes = Coalesce(Subquery(rounds.values("item").annotate(total=Sum("cast")).values("total")), 0)
-    counted = _skips(project).values("item_id").annotate(skips=Count("*"))
+    counted = (
+        Lease.objects.filter(round__in=begun, state=Lease.State.SKIPPED).values("item_id").annotate(skips=Count("*"))
+    )
     often = counted.filter(skips__gte=2).alias(cast=votes).filter(skips__gt=F("cast"))
     return Q(pk__in=often.values("item_id"), status=Item.Status.COLLECTING)
 
 
 def _starved(project: Project) -> Q:
-    found = Q(pk__in=[])
-    for bench in benches(project):
-        found |= Q(pk__in=bench.starved().values("item_id"))
-    return found
+    """Alternatives make the database test every item, so while there are few the items are named."""
+    found, ids = Q(pk__in=[]), set[int]()
+    for part in (part for bench in benches(project) for part in bench.starved()):
+        if some := list(part.values_list("item_id", flat=True)[: MOST_COUNTED + 1]):
+            found |= Q(pk__in=part.values("item_id"))
+            ids.update(some)
+    return found if len(ids) > MOST_COUNTED else Q(pk__in=ids)
 
 
 ONLY: dict[str, tuple[str, Callable[[Project], Q]]] = {
@@ -88,6 +100,15 @@ def search_items(actor: Actor, project: Project, search: Search) -> QuerySet[Ite
 def count_items(items: QuerySet[Item]) -> int:
     """Stops at one more than `MOST_COUNTED`."""
     return items.values("id")[: MOST_COUNTED + 1].count()
+
+
+def count_from_totals(actor: Actor, project: Project, search: Search) -> int | None:
+    """The exact number of items found. None if the search asks for more than a task and a status."""
+    if search != Search(task=search.task, status=search.status):
+        return None
+    tasks = task_progress(actor, project)
+    chosen = [tasks[project.protocol.find_task(search.task).name]] if search.task else tasks.values()
+    return sum(n for task in chosen for status, n in task.statuses.items() if search.status in ("", status))
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ from functools import cached_property, lru_cache
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.access import Actor
+from annotation.access import Action, Actor, standing
 from annotation.errors import BadInput
 from annotation.models import Item, Project, Report, Ruling
 from annotation.protocol.values import listing, quote
 from annotation.queries.chunks import chunks
 from annotation.queries.items import visible_items
+from annotation.queries.progress import task_progress
 from annotation.queries.projects import task_rows
 from annotation.report.shape import Doubt
 
@@ -38,11 +39,15 @@ class Queues:
     """One adjudicator's queues, in one task or in all that they may open."""
 
     def __init__(self, actor: Actor, project: Project, task: str | None = None) -> None:
-        self._project = project
+        self._actor, self._project = actor, project
         self._items = visible_items(actor, project, task=task).exclude(status=Item.Status.WITHDRAWN)
         self._tasks = {name: row for name, row in task_rows(project).items() if not task or name == task}
 
     def count(self, queue: str) -> int:
+        if queue == DISPUTES and Action.MANAGE in standing(self._actor, self._project).rights:
+            # Nothing is hidden from a manager, so the running totals will do.
+            tasks = task_progress(self._actor, self._project)
+            return min(COUNTED, sum(tasks[name].statuses[Item.Status.DISPUTED] for name in self._tasks))
         return len(self._doubted) if queue == DOUBTS else self._of(queue).values("id")[:COUNTED].count()
 
     def first(self, queue: str, after: Position = START) -> Entry | None:

@@ -7,7 +7,7 @@ from annotation.errors import BadInput
 from annotation.models import Item, Lease, Project, Round
 from annotation.protocol.stages import EXPERT
 from annotation.protocol.values import listing, quote
-from annotation.queries.projects import real_items
+from annotation.queries.projects import real_items, task_rows
 
 
 def visible_items(
@@ -17,7 +17,7 @@ def visible_items(
     found = require(actor, Action.ADJUDICATE, project)
     items = real_items(project).select_related("task")
     if task:
-        items = items.filter(task__name=project.protocol.find_task(task).name)
+        items = items.filter(task=task_rows(project)[project.protocol.find_task(task).name])
     if status:
         if status not in Item.Status.values:
             raise BadInput(f"{quote(status)} is not a status ({listing(Item.Status.values)}).")

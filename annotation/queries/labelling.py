@@ -1,12 +1,14 @@
 """What models have labelled, and the record of how."""
 
 from dataclasses import dataclass
+from operator import sub
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.access import Action, Actor, require
 from annotation.errors import NotFound
-from annotation.models import Endpoint, Item, Job, Judging, ModelLabel, ModelRun, Project
+from annotation.models import Endpoint, Item, Job, Judging, ModelLabel, ModelRun, Project, Total
+from annotation.queries.projects import real_items, task_ids
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,11 @@ def labels_made_by(run: ModelRun) -> QuerySet[ModelLabel]:
     return ModelLabel.objects.filter(run=run).select_related("item__task").defer("item__fields")
 
 
+def count_made_by(run: ModelRun) -> int:
+    """The length of `labels_made_by`."""
+    return int(_totals(run.project).filter(batch=run.pk).aggregate(n=Sum("number", default=0))["n"])
+
+
 def settings_for(actor: Actor, run: ModelRun | Judging) -> dict[str, object]:
     """Where a server is, only an admin is told."""
     return {key: value for key, value in run.settings.items() if key != "url" or actor.is_admin}
@@ -63,10 +70,26 @@ def settings_for(actor: Actor, run: ModelRun | Judging) -> dict[str, object]:
 def sources_of(actor: Actor, project: Project) -> list[Source]:
     runs = runs_of(actor, project).filter(labelled__gt=0).defer("instructions")
     newest = {run.source: run for run in reversed(runs)}
-    labels = ModelLabel.objects.filter(item__task__project=project).exclude(item__status=Item.Status.WITHDRAWN)
-    counts = labels.values_list("source").annotate(
-        n=Count("id"), imported=Count("id", filter=Q(run=None)), disputed=Count("id", filter=Q(contested=True))
+    totals = (
+        _totals(project)
+        .values_list("name")
+        .annotate(
+            n=Sum("number"),
+            imported=Sum("number", filter=Q(batch=0), default=0),
+            split=Sum("number", filter=Q(state="contested"), default=0),
+        )
     )
-    return [
-        Source(name, n, imported, split, newest.get(name)) for name, n, imported, split in counts.order_by("source")
-    ]
+    withdrawn = ModelLabel.objects.filter(item__in=real_items(project).filter(status=Item.Status.WITHDRAWN))
+    less = withdrawn.values_list("source").annotate(
+        n=Count("id"), imported=Count("id", filter=Q(run=None)), split=Count("id", filter=Q(contested=True))
+    )
+    gone, sources = {name: counts for name, *counts in less}, []
+    for name, *counts in totals.order_by("name"):
+        labels, imported, contested = map(sub, counts, gone.get(name, (0, 0, 0)))
+        if labels:
+            sources.append(Source(name, labels, imported, contested, newest.get(name)))
+    return sources
+
+
+def _totals(project: Project) -> QuerySet[Total]:
+    return Total.objects.filter(kind="label", owner__in=task_ids(project))

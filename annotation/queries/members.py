@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotation.access import Action, Actor, require
 from annotation.errors import NotFound
 from annotation.models import Invitation, Member, Project, Role, Total, Vote
+from annotation.protocol.stages import STAGES
 from annotation.queries.identity import digest
 
 
@@ -18,7 +19,7 @@ def members_of(actor: Actor, project: Project, *, role: str = "", search: str = 
     members = project.members.filter(role=role) if role else project.members.all()
     if search:
         members = members.filter(Q(name__icontains=search) | Q(uid=search) | Q(platform_id=search))
-    live = Total.objects.filter(kind="member", owner=OuterRef("pk"), state=Vote.State.LIVE)
+    live = Total.objects.filter(kind="member", owner=OuterRef("pk"), name__in=STAGES, state=Vote.State.LIVE)
     counted = Subquery(live.values("owner").annotate(count=Sum("number")).values("count"))
     return members.annotate(live_votes=Coalesce(counted, 0)).order_by("id")
 

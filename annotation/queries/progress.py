@@ -10,7 +10,7 @@ from annotation.queries.projects import task_rows
 
 _TOTALS = Statement(
     """SELECT owner, kind, state, sum(number), sum(votes), sum(seats) FROM annotation_total
-    WHERE owner IN LIST AND kind <> 'member' GROUP BY owner, kind, state"""
+    WHERE owner IN LIST AND kind NOT IN ('member', 'label') GROUP BY owner, kind, state"""
 )
 
 

@@ -57,9 +57,14 @@ def task_rows(project: Project) -> dict[str, TaskRow]:
     return {name: rows[name] for name in project.protocol.task if name in rows}
 
 
+def task_ids(project: Project) -> list[int]:
+    """Given a subquery instead, PostgreSQL would not use the order of an index that begins with the task."""
+    return [row.pk for (row,) in _TASKS.all(project.pk)]
+
+
 def real_items(project: Project) -> QuerySet[Item]:
     """Every item but those for qualification and checks, the withdrawn ones included."""
-    return Item.objects.filter(task__in=project.tasks.values("id"), kind=Item.Kind.REAL)
+    return Item.objects.filter(task__in=task_ids(project), kind=Item.Kind.REAL)
 
 
 def find_items(project: Project, task: str | None, keys: Sequence[str]) -> list[Item]:

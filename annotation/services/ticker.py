@@ -18,16 +18,17 @@ INTERVAL_SECONDS = 1
 REPUBLISH_AFTER = timedelta(seconds=10)
 KEEP_REPORT_JOBS = timedelta(days=1)
 
+_KEYS = "kind, owner, name, batch, state"
 _ADD_UP = Statement(
-    """WITH parts AS (
+    f"""WITH parts AS (
         DELETE FROM annotation_total WHERE id IN (
-            SELECT id FROM annotation_total WHERE (kind, owner, state) IN (
-                SELECT kind, owner, state FROM annotation_total GROUP BY 1, 2, 3 HAVING count(*) > 5
+            SELECT id FROM annotation_total WHERE ({_KEYS}) IN (
+                SELECT {_KEYS} FROM annotation_total GROUP BY {_KEYS} HAVING count(*) > 5
             ) FOR UPDATE SKIP LOCKED
         ) RETURNING *
     )
-    INSERT INTO annotation_total (kind, owner, state, number, votes, seats)
-    SELECT kind, owner, state, sum(number), sum(votes), sum(seats) FROM parts GROUP BY 1, 2, 3"""
+    INSERT INTO annotation_total ({_KEYS}, number, votes, seats, fewest, microseconds)
+    SELECT {_KEYS}, sum(number), sum(votes), sum(seats), sum(fewest), sum(microseconds) FROM parts GROUP BY {_KEYS}"""
 )
 
 

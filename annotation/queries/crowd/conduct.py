@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.access import Action, Actor, require
-from annotation.models import Consent, Event, Item, Member, Project, Vote
+from annotation.models import Consent, Event, Item, Member, Project, Total, Vote
+from annotation.protocol.stages import STAGES
 from annotation.queries.crowd.pay import PayLine, pay_sheet
 from annotation.queries.reports import latest_report
 from annotation.report.names import WORKER_FLAGS
@@ -43,9 +44,11 @@ def conduct_of(actor: Actor, member: Member) -> Conduct:
     report, live = latest_report(actor, project), member.votes.filter(state=Vote.State.LIVE)
     figures = [row for row in report.body["workers"] if row["worker"] == member.uid]
     misses = live.filter(stage=Item.Kind.CHECK, correct=False).select_related("item").order_by("-id")
+    totals = Total.objects.filter(kind="member", owner=member.pk, name__in=STAGES)
+    states = dict(totals.values_list("state").annotate(votes=Sum("number")))
     return Conduct(
-        votes=live.filter(round__isnull=False).count(),
-        voided=member.votes.filter(state=Vote.State.EXCLUDED).count(),
+        votes=states.get(Vote.State.LIVE, 0),
+        voided=states.get(Vote.State.EXCLUDED, 0),
         checks=_tally(live.filter(stage=Item.Kind.CHECK)),
         qualification=_tally(live.filter(stage=Item.Kind.QUALIFICATION)),
         misses=list(misses[:MISSES_SHOWN]),

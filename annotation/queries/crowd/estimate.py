@@ -5,15 +5,15 @@ from decimal import Decimal
 from math import ceil
 
 from django.db.models import Count, F, Q, Sum
-from django.db.models.functions import Greatest
 
 from annotation.access import Action, Actor, require
-from annotation.models import Item, Project, Role, Round, TaskRow
+from annotation.models import Item, Project, Role, Round, TaskRow, Total
 from annotation.protocol import Task
 from annotation.protocol.hiring import Pay
 from annotation.protocol.stages import CROWD
 from annotation.queries.crowd.spending import commitments, cost
 from annotation.queries.projects import task_rows
+from annotation.queries.seating import pilot_needs
 
 
 @dataclass(frozen=True)
@@ -56,18 +56,16 @@ def estimate(actor: Actor, project: Project) -> Estimate:
 
 
 def _need(task: Task, row: TaskRow) -> _Need:
-    rounds = row.rounds.filter(stage=CROWD, state=Round.State.COLLECTING)
-    if row.horizon is not None:
-        rounds = rounds.filter(position__lte=row.horizon)
-    votes = rounds.aggregate(
-        least=Sum(Greatest(F("offered") - F("cast"), 1), default=0), most=Sum(F("seats") - F("cast"), default=0)
-    )
+    if row.horizon is None:
+        rounds = Total.objects.filter(owner=row.pk, kind=CROWD, state=Round.State.COLLECTING)
+        votes = rounds.aggregate(least=Sum("fewest", default=0), most=Sum(F("seats") - F("votes"), default=0))
+        least, most = votes["least"], votes["most"]
+    else:
+        least, most = pilot_needs(row)
     known = row.items.filter(kind__in=(Item.Kind.CHECK, Item.Kind.QUALIFICATION)).aggregate(
         checks=Count("id", filter=Q(kind=Item.Kind.CHECK)), tests=Count("id", filter=Q(kind=Item.Kind.QUALIFICATION))
     )
-    return _Need(
-        task, votes["least"], votes["most"], known["checks"], known["tests"] if task.crowd.qualification else 0
-    )
+    return _Need(task, least, most, known["checks"], known["tests"] if task.crowd.qualification else 0)
 
 
 def _forecast(project: Project, needs: list[_Need], votes: list[int]) -> Forecast:

@@ -11,7 +11,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from annotation.access import Action, Actor, require
 from annotation.errors import NotFound
 from annotation.formats.spreadsheets import csv_chunks
-from annotation.models import Item, Member, Payout, PayoutLine, Project, Role, Vote
+from annotation.models import Item, Member, Payout, PayoutLine, Project, Role, Total, Vote
 from annotation.protocol import load
 from annotation.protocol.hiring import Pay
 from annotation.protocol.stages import CROWD
@@ -108,16 +108,16 @@ def pay_sheet(actor: Actor, project: Project, only: Member | None = None) -> Pay
     workers = project.members.filter(Q(role=Role.WORKER) | Q(answered_as_worker__isnull=False), user__isnull=False)
     workers = workers.filter(pk=only.pk) if only else workers
     # A revision supersedes the vote before it, so each answered lease has just one vote in any other state.
-    votes = Vote.objects.filter(member__in=workers.values("id"), stage__in=_PAID_STAGES)
-    votes = votes.exclude(state=Vote.State.SUPERSEDED)
+    votes = Total.objects.filter(kind="member", owner__in=workers.values("id"), name__in=_PAID_STAGES)
+    votes = votes.exclude(state=Vote.State.SUPERSEDED).values_list("owner", "name")
     counts: dict[int, dict[str, int]] = defaultdict(dict)
     seconds: dict[int, float] = defaultdict(float)
     exported: dict[int, dict[bool, Decimal]] = defaultdict(dict)
     with snapshot():
         members = list(workers.defer("place").order_by("id"))
-        for pk, stage, count, time in votes.values_list("member", "stage").annotate(n=Count("*"), t=Sum("seconds")):
+        for pk, stage, count, time in votes.annotate(n=Sum("number"), t=Sum("microseconds")):
             counts[pk][stage] = count
-            seconds[pk] += time or 0
+            seconds[pk] += time / 1e6
         sent = PayoutLine.objects.filter(member__in=workers.values("id"))
         for pk, approval, cents in sent.values_list("member", "approval").annotate(total=Sum("cents")):
             exported[pk][approval] = cents * CENT
@@ -143,8 +143,8 @@ def better_offer(actor: Actor, project: Project) -> tuple[int, Pay] | None:
     ):
         then = load(source).pay
         if then and (then.per_vote > now.per_vote or then.base > now.base):
-            votes = Vote.objects.filter(member__project=project, protocol_version=number, lease__isnull=False)
-            if votes.exists():
+            people = project.members.filter(user__isnull=False).values("id")
+            if Total.objects.filter(kind="member", owner__in=people, batch=number).exists():
                 return number, then
     return None
 

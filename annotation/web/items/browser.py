@@ -12,7 +12,15 @@ from annotation.errors import BadInput
 from annotation.models import Item
 from annotation.protocol.gold import choose_gold
 from annotation.protocol.stages import STAGES
-from annotation.queries.browsing import MOST_COUNTED, ONLY, Search, count_items, marks_of, search_items
+from annotation.queries.browsing import (
+    MOST_COUNTED,
+    ONLY,
+    Search,
+    count_from_totals,
+    count_items,
+    marks_of,
+    search_items,
+)
 from annotation.queries.chunks import SIZE
 from annotation.queries.ratings import records
 from annotation.web.downloads import csv_download
@@ -60,15 +68,20 @@ def items_page(visit: Visit) -> HttpResponseBase:
         ids = _ids(found.filter(pk__gt=read_id(after or "0")).order_by("id"), PAGE + 1)
     has_more, ids = len(ids) > PAGE, sorted(ids[:PAGE])
     lines = list(_lines(visit, ids, search.q.strip()))
-    count = count_items(found) if has_more or after or before else len(ids)
+    count = count_from_totals(visit.actor, visit.project, search) if has_more or after or before else len(ids)
+    is_capped = False
+    if count is None:
+        count = count_items(found)
+        is_capped = count > MOST_COUNTED
     splits = [*protocol.splits.sizes, *protocol.splits.expert_only, *(line.item.split for line in lines), search.split]
     return visit.render(
         "items/list.html",
         search=search,
         is_filtered=search != Search(),
         lines=lines,
-        count=min(count, MOST_COUNTED),
-        is_capped=count > MOST_COUNTED,
+        count=MOST_COUNTED if is_capped else count,
+        is_capped=is_capped,
+        can_take_all=count <= MOST_COUNTED,
         earlier=ids[0] if ids and (has_more if before else after) else None,
         later=ids[-1] if ids and (before or has_more) else None,
         tasks=list(protocol.task),

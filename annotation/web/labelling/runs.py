@@ -14,7 +14,7 @@ from annotation.access import Action
 from annotation.formats.completions.settings import MAX_NAME
 from annotation.models import Job
 from annotation.protocol.values import quote
-from annotation.queries.labelling import find_run, labels_made_by, runs_of, settings_for, sources_of
+from annotation.queries.labelling import count_made_by, find_run, labels_made_by, runs_of, settings_for, sources_of
 from annotation.queries.reports import latest_report
 from annotation.services.labelling.endpoints import remove_endpoint, set_endpoint
 from annotation.services.labelling.panels import start_panel
@@ -95,7 +95,9 @@ def _standing(visit: Visit, report: dict[str, Any], source: str) -> dict[str, An
 @project_page("models", Action.MANAGE)
 def run_page(visit: Visit, uid: str) -> HttpResponseBase:
     run, query = find_run(visit.actor, visit.project, uid), visit.request.GET
-    labels = Paginator(labels_made_by(run).order_by("id"), PAGE).get_page(query.get("page"))
+    pages = Paginator(labels_made_by(run).order_by("id"), PAGE)
+    pages.count = count_made_by(run)
+    labels = pages.get_page(query.get("page"))
     return visit.render(
         "models/run.html",
         run=run,
