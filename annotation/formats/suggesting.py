@@ -184,7 +184,7 @@ def _options(labels: Iterable[Any]) -> tuple[str, ...]:
     is_free = len(options) > min(MOST_OPTIONS, max(10, counts.total() // 2))
     if is_free or any(len(option) > 200 or "\n" in option for option in options):
         return ()
-    return tuple(sorted(options, key=float if all(map(_is_number, options)) else str.casefold))  # type: ignore[arg-type]
+    return tuple(sorted(options, key=float if all(map(_is_number, options)) else str.casefold))
 
 
 def _by_column(rows: Iterable[dict[str, Any]]) -> dict[str, list[Any]]:

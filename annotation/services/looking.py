@@ -31,7 +31,7 @@ def receive_together(files: Sequence[File], *, keep: bool = True) -> Upload:
         return receive(files[0], keep=keep)
     with tempfile.TemporaryDirectory() as folder:
         target = Path(folder) / "together.zip"
-        pack([(file.name or "file", file) for file in files], target)  # type: ignore[misc]
+        pack([(file.name or "file", file) for file in files], target)
         with target.open("rb") as stream:
             return receive(File(stream, f"{files[0].name} and {len(files) - 1:,} more"), keep=keep)
 

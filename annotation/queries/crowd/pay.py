@@ -109,13 +109,13 @@ def pay_sheet(actor: Actor, project: Project, only: Member | None = None) -> Pay
     workers = workers.filter(pk=only.pk) if only else workers
     # A revision supersedes the vote before it, so each answered lease has just one vote in any other state.
     votes = Total.objects.filter(kind="member", owner__in=workers.values("id"), name__in=_PAID_STAGES)
-    votes = votes.exclude(state=Vote.State.SUPERSEDED).values_list("owner", "name")
+    paid = votes.exclude(state=Vote.State.SUPERSEDED).values_list("owner", "name")
     counts: dict[int, dict[str, int]] = defaultdict(dict)
     seconds: dict[int, float] = defaultdict(float)
     exported: dict[int, dict[bool, Decimal]] = defaultdict(dict)
     with snapshot():
         members = list(workers.defer("place").order_by("id"))
-        for pk, stage, count, time in votes.annotate(n=Sum("number"), t=Sum("microseconds")):
+        for pk, stage, count, time in paid.annotate(n=Sum("number"), t=Sum("microseconds")):
             counts[pk][stage] = count
             seconds[pk] += time / 1e6
         sent = PayoutLine.objects.filter(member__in=workers.values("id"))
