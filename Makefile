@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
+# Libraries are compiled when first imported, which spares the many modules that never are.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint consumers
 
@@ -10,7 +12,7 @@ demo: .venv/.product
 
 # Needs only Python. Tests that need PostgreSQL, Redis, Chromium, `make consumers` or ../shared are skipped without them.
 test: .venv/.test
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -27,10 +29,10 @@ consumers: .venv-consumers/.done
 	$(BIN)/pip install --quiet --disable-pip-version-check --upgrade pip
 
 .venv/.product .venv/.test .venv/.lint: pyproject.toml constraints.txt | .venv/pyvenv.cfg
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.$(patsubst [product],,[$(@:.venv/.%=%)])'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.$(patsubst [product],,[$(@:.venv/.%=%)])'
 	touch $@
 
 .venv-consumers/.done: tests/consumers/requirements.txt | .venv/pyvenv.cfg
 	$(PYTHON) -m venv --without-pip .venv-consumers
-	$(BIN)/pip --python .venv-consumers/bin/python install --quiet --requirement $<
+	$(BIN)/pip --python .venv-consumers/bin/python install --quiet --no-compile --requirement $<
 	touch $@

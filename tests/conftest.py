@@ -11,6 +11,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, suppress_he
 settings.load_profile("seeded")
 
 
+SLOWEST = ("operations", "promises", "consumers", "browser", "install")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Long files go first, so that no process is left alone with one at the end."""
+    items.sort(key=lambda item: (*SLOWEST, item.path.parent.name).index(item.path.parent.name))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield

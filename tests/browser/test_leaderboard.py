@@ -61,6 +61,6 @@ def test_a_manager_scores_a_model_and_sends_what_every_model_gets_wrong_to_the_e
     page.get_by_role("link", name="look at them").click()
     look(page, "suspects")
     page.on("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Send the chosen items").click()
+    page.get_by_role("button", name="Send to experts").click()
     expect(page.get_by_role("status")).to_contain_text("to the experts")
     expect(page.get_by_role("checkbox")).to_have_count(0)

@@ -28,7 +28,7 @@ def test_help_and_web_processes_load_no_statistics_library(goldsmith):
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
-        (["create", "broken.yaml"], 1, 'line 3: "shwo"'),
+        (["create", "broken.yaml"], 1, 'line 3: unknown key "shwo"'),
         (["create", "absent.yaml"], 1, "absent.yaml: No such file"),
         (["import", "nowhere", "broken.yaml"], 1, 'no project "nowhere"'),
         (["verify", "."], 1, "has no manifest.json"),

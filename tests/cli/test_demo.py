@@ -56,7 +56,8 @@ def test_the_demo_is_lively_keeps_apart_from_real_projects_and_can_run_twice(tmp
     assert statuses["disputed"] >= 4
     assert statuses["collecting"] >= 8
     assert ask("SELECT count(*) FROM annotation_release") == [(1,)]
-    report = json.loads(ask("SELECT body FROM annotation_report ORDER BY project_id")[0][0])
+    reports = "SELECT slug, body FROM annotation_report JOIN annotation_project p ON p.id = project_id"
+    report = json.loads(dict(ask(reports))["customer-messages"])
     crowd = [figure for figure in report["figures"] if figure["raters"] == "crowd" and figure["label"]]
     kappas = {figure["label"]: figure["value"] for figure in crowd if figure["measure"] == "fleiss_kappa"}
     assert min(kappas, key=kappas.get) == "misdescribed"

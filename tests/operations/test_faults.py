@@ -1,7 +1,7 @@
 """Faults under load, on both stacks. Afterwards every acknowledged vote is there once, and nothing half made shows."""
 
-import resource
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -10,6 +10,7 @@ import psutil
 import pytest
 import redis as redis_client
 
+from tests.operations.hosts import program
 from tests.programs import Postgres, Redis, until
 from tests.promises.crowds import numbered, stored_votes, work
 from tests.servers import Server
@@ -150,22 +151,30 @@ def test_redis_is_emptied_and_stopped_and_postgresql_crashes(production):
 
 def test_the_disk_fills(stack):
     """A limit of zero on the size of files fails every write, as a full disk does, and needs no privileges."""
-    if not hasattr(resource, "prlimit"):
-        pytest.skip("needs Linux, to limit the size of another process's files")
+    prlimit = program("prlimit")
 
-    def limit(size):
-        for process in stack.processes() + (stack.postgres.backends() if stack.postgres else []):
-            with suppress(ProcessLookupError):
-                resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+    def limit(processes, size):
+        """As each process's owner. One that has just ended needs no limit."""
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                command = [prlimit, f"--pid={process.pid}", f"--fsize={size}:"]
+                done = subprocess.run(command, user=process.uids().real, capture_output=True)
+                assert done.returncode == 0 or not process.is_running(), done.stderr
 
     slug = stack.create(protocol())
-    with under_load(stack):
-        limit(0)
+    with under_load(stack) as votes:
+        limit(stack.processes() + (stack.postgres.backends() if stack.postgres else []), 0)
         stack.admin.patient = False
         refused = stack.admin.send("POST", f"projects/{slug}/imports/", files={"file": ("a.csv", b"id,text\n1,x\n")})
         stack.admin.patient = True
         time.sleep(3)
-        limit(resource.RLIM_INFINITY)
+        limit(stack.processes(), "unlimited")
+        if stack.postgres:
+            # It shuts itself down when it cannot write its log, and an operator starts it again.
+            until(lambda: not (stack.postgres.folder / "data" / "postmaster.pid").exists(), what="PostgreSQL's end")
+            stack.postgres.start()
+        before = votes()
+        until(lambda: votes() > before)
         assert refused.status_code >= 500
         assert stack.admin.get(f"projects/{slug}/")["progress"]["items"] == 0
         assert stack.load(slug, numbered(3))["added"] == 3
