@@ -66,14 +66,15 @@ def no_such_project(slug: str) -> NotFound:
     return NotFound(f'There is no project "{slug}", or you are not a member of it.')
 
 
-def standing(actor: Actor, project: Project) -> Standing:
-    """Raises NotFound for an outsider."""
+def standing(actor: Actor, project: Project, known: Member | None = None) -> Standing:
+    """Raises NotFound for an outsider. `known` is a member just read, which spares a query if it is the actor."""
     if actor.is_admin or actor.user is None:
         # An admin can see every vote, so they never cast a blind one.
         return Standing(None, RIGHTS[Role.MANAGER])
-    in_scope = actor.scope is None or project.pk in actor.scope
-    [member] = (in_scope and _MEMBER.first(project.pk, actor.user.pk)) or [None]
-    if member is None or member.removed:
+    member = known
+    if member is None or (member.project_id, member.user_id) != (project.pk, actor.user.pk):
+        [member] = _MEMBER.first(project.pk, actor.user.pk) or [None]
+    if member is None or member.removed or (actor.scope is not None and project.pk not in actor.scope):
         raise no_such_project(project.slug)
     member.project = project
     rights = RIGHTS[member.role]
@@ -81,16 +82,16 @@ def standing(actor: Actor, project: Project) -> Standing:
     return Standing(member, rights & {Action.VOTE} if member.status == Member.Status.EXCLUDED else rights)
 
 
-def require(actor: Actor, action: Action, project: Project) -> Standing:
+def require(actor: Actor, action: Action, project: Project, known: Member | None = None) -> Standing:
     """Raises NotFound for an outsider, and Forbidden for a member without the right."""
-    found = standing(actor, project)
+    found = standing(actor, project, known)
     if action not in found.rights:
         raise Forbidden(f"As {found.member.role if found.member else 'admin'} you may not {_WORDS[action]}.")
     return found
 
 
-def require_voter(actor: Actor, project: Project) -> Member:
-    member = require(actor, Action.VOTE, project).member
+def require_voter(actor: Actor, project: Project, known: Member | None = None) -> Member:
+    member = require(actor, Action.VOTE, project, known).member
     assert member is not None, "only members have the right to vote"
     return member
 

@@ -1,6 +1,7 @@
 """What all resources share: the actor, strict request bodies, and paging."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
@@ -34,6 +35,10 @@ class Shape(serializers.Serializer[Any]):
 
 class Body(Shape):
     """A request's body. A key that it does not know is an error, so that a misspelled option is never ignored."""
+
+    def get_fields(self) -> dict[str, Any]:
+        """DRF builds each field anew for every request, which shows in the cost of a vote."""
+        return {name: copy(field) for name, field in self._declared_fields.items()}
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := [key for key in data if key not in self.fields]):

@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
+from django.db.models.base import ModelState
 from django.db.models.expressions import DatabaseDefault
 
 _EITHER = re.compile(r"\[\[(.*?)(?: \|\| (.*?))?\]\]")
@@ -33,9 +32,10 @@ class Statement:
         }
 
     def all(self, *params: Any) -> list[Any]:
-        with self._executed(params) as cursor:
-            rows = cursor.fetchall()
-        return [self._instances(row) for row in rows] if self._models else rows
+        database = connections[DEFAULT_DB_ALIAS]
+        with database.wrap_database_errors:
+            rows = self._execute(database, params).fetchall()
+        return [self._instances(database, row) for row in rows] if self._models else rows
 
     def first(self, *params: Any) -> Any:
         """The first row, or None."""
@@ -43,22 +43,20 @@ class Statement:
 
     def run(self, *params: Any) -> int:
         """Returns the number of rows that changed."""
-        with self._executed(params) as cursor:
-            return int(cursor.rowcount)
+        return int(self._execute(connections[DEFAULT_DB_ALIAS], params).rowcount)
 
-    @contextmanager
-    def _executed(self, params: tuple[Any, ...]) -> Iterator[Any]:
-        database: Any = connections[DEFAULT_DB_ALIAS]
+    def _execute(self, database: Any, params: tuple[Any, ...]) -> Any:
+        """Returns the driver's cursor."""
+        text = self._text[database.vendor]
         if database.vendor == "sqlite":
             cursor, params = database.cursor(), tuple(_for_sqlite(database, value) for value in params)
         else:
-            cursor = _preparing_cursor(database)
-        with cursor, database.wrap_database_errors:
-            cursor.execute(self._text[database.vendor], params)
-            yield cursor.cursor
+            cursor, params = database.prepared_cursor(text), tuple(map(_for_postgresql, params))
+        cursor.execute(text, params)
+        return cursor.cursor
 
-    def _instances(self, row: tuple[Any, ...]) -> tuple[Any, ...]:
-        database, found, start = connections[DEFAULT_DB_ALIAS], [], 0
+    def _instances(self, database: Any, row: tuple[Any, ...]) -> tuple[Any, ...]:
+        found, start = [], 0
         for model in self._models:
             names, converters = _reading(model, database.vendor)
             values = list(row[start : start + len(names)])
@@ -66,8 +64,17 @@ class Statement:
             for index, convert, column in converters:
                 values[index] = convert(values[index], column, database)
             # An outer join that found nothing has no primary key.
-            found.append(None if values[0] is None else model.from_db(DEFAULT_DB_ALIAS, names, values))
+            found.append(None if values[0] is None else _instance(model, names, values))
         return (*found, *row[start:])
+
+
+def _instance(model: type[Model], names: list[str], values: list[Any]) -> Model:
+    """As unpickling does it. `from_db` sets each field through its descriptor, and sends two signals."""
+    row = model.__new__(model)
+    row._state = ModelState()
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    row.__dict__.update(zip(names, values, strict=True))
+    return row
 
 
 def insert(row: Model) -> None:
@@ -83,16 +90,9 @@ def insert(row: Model) -> None:
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
-def _preparing_cursor(database: Any) -> Any:
-    """Django's own cursor writes the parameters into the text, so PostgreSQL would plan the statement every time."""
-    from psycopg import Cursor
-
-    database.close_if_health_check_failed()
-    database.ensure_connection()
-    with database.wrap_database_errors:
-        database.connection.prepare_threshold = 1
-        cursor = Cursor(database.connection)
-    return database.make_cursor(cursor)
+def _for_postgresql(value: Any) -> Any:
+    """A list goes as text: a cursor that is kept would type every later list as it typed the first."""
+    return f"{{{','.join(map(str, value))}}}" if isinstance(value, list) else value
 
 
 def _for_sqlite(database: Any, value: Any) -> Any:

@@ -8,7 +8,14 @@ from django.utils import timezone
 from annotation.access import Actor, require_admin
 from annotation.errors import Forbidden, NotFound
 from annotation.models import Member, Secret, User
+from annotation.models.sql import Statement
 from annotation.protocol.values import quote
+
+_SECRET = Statement(
+    "SELECT {s}, {u} FROM annotation_secret s JOIN annotation_user u ON u.id = s.user_id WHERE s.digest = %s",
+    s=Secret,
+    u=User,
+)
 
 
 def digest(secret: str) -> str:
@@ -17,9 +24,11 @@ def digest(secret: str) -> str:
 
 
 def find_secret(kind: str, text: str) -> Secret | None:
-    secret = Secret.objects.select_related("user").filter(kind=kind, digest=digest(text)).first()
-    expired = secret is not None and secret.expires_at is not None and secret.expires_at <= timezone.now()
-    return None if expired else secret
+    secret, user = _SECRET.first(digest(text)) or (None, None)
+    if secret is None or secret.kind != kind or (secret.expires_at and secret.expires_at <= timezone.now()):
+        return None
+    secret.user = user
+    return secret
 
 
 def actor_of(secret: Secret) -> Actor:

@@ -16,12 +16,14 @@ from annotation.protocol.values import Answers
 RECENT = 5
 
 _LEASE = Statement(
-    """SELECT {l}, {i}, {t}, {p} FROM annotation_lease l JOIN annotation_item i ON i.id = l.item_id
-    JOIN annotation_taskrow t ON t.id = l.task_id JOIN annotation_project p ON p.id = t.project_id WHERE l.uid = %s""",
+    """SELECT {l}, {i}, {t}, {p}, {m} FROM annotation_lease l JOIN annotation_item i ON i.id = l.item_id
+    JOIN annotation_taskrow t ON t.id = l.task_id JOIN annotation_project p ON p.id = t.project_id
+    LEFT JOIN annotation_member m ON m.id = l.member_id WHERE l.uid = %s""",
     l=Lease,
     i=Item,
     t=TaskRow,
     p=Project,
+    m=Member,
 )
 
 
@@ -49,9 +51,9 @@ def find_lease(actor: Actor, uid: str) -> tuple[Member, Lease]:
     if row is None:
         raise missing
     lease = row[0]
-    lease.item, lease.task, lease.task.project = row[1:]
+    lease.item, lease.task, lease.task.project, holder = row[1:]
     try:
-        member = require_voter(actor, lease.task.project)
+        member = require_voter(actor, lease.task.project, holder)
     except NotFound:
         raise missing from None
     if lease.member_id != member.pk:

@@ -36,9 +36,9 @@ class NoWork:
     reason: str
 
 
-def take_next(actor: Actor, project: Project) -> Lease | NoWork:
+def take_next(actor: Actor, project: Project, known: Member | None = None) -> Lease | NoWork:
     """The lease that the member holds, else a new one. Pass it to `queries.worksheet.worksheet`."""
-    member = require_voter(actor, project)
+    member = require_voter(actor, project, known)
     for _ in range(_TRIES):
         with transaction.atomic():
             member = lock_member(member)

@@ -40,8 +40,7 @@ _GIVEN_UP = f"""FROM annotation_lease l
     AND (SELECT {_OPEN_TO} FROM annotation_round r WHERE r.id = l.round_id AND r.state = 'collecting'
         AND r.position <= %s)
     ORDER BY l.free_at LIMIT 1"""
-_FIRST_FRESH = Statement(f"SELECT r.position {_FRESH}")
-_FIRST_GIVEN_UP = Statement(f"SELECT l.free_at {_GIVEN_UP}")
+_FIRST_OF_EACH = Statement(f"SELECT (SELECT l.free_at {_GIVEN_UP}), (SELECT r.position {_FRESH})")
 _HOLD_GIVEN_UP = Statement(f"SELECT l.id, l.round_id, l.item_id, l.seat {_GIVEN_UP} [[FOR NO KEY UPDATE SKIP LOCKED]]")
 _TAKE_FRESH = Statement(
     f"""UPDATE annotation_round SET taken = taken + 1
@@ -102,15 +101,12 @@ class Queue:
 
     def _look(self) -> bool:
         now = timezone.now().timestamp()
-        freed = _FIRST_GIVEN_UP.first(*self._given_up())
+        freed, fresh = _FIRST_OF_EACH.first(*self._given_up(), *self._fresh())
         self._freed_seat = freed is not None
-        self._freed = min(freed[0].replace(tzinfo=UTC).timestamp() - 1e-5 if freed else now, now - _SLACK_SECONDS)
-        if freed:
-            return True
-        fresh = _FIRST_FRESH.first(*self._fresh())
-        if fresh:
-            [self._position] = fresh
-        return fresh is not None
+        self._freed = min(freed.replace(tzinfo=UTC).timestamp() - 1e-5 if freed else now, now - _SLACK_SECONDS)
+        if fresh is not None:
+            self._position = fresh
+        return freed is not None or fresh is not None
 
     def _given_up(self) -> tuple[Any, ...]:
         since = datetime.fromtimestamp(self._freed, UTC)

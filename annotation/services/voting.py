@@ -35,6 +35,7 @@ _COUNT_ROUND = Statement('UPDATE annotation_round SET "cast" = "cast" + 1 WHERE 
 @dataclass(frozen=True)
 class Receipt:
     project: Project
+    member: Member
     qualification: screening.QualificationResult | None
     """Only for the member's last qualification item."""
 
@@ -54,7 +55,7 @@ def submit(actor: Actor, lease_uid: str, answers: Any, revision: int = 0) -> Rec
             vote.answers, vote.revision, vote.protocol_version = clean, revision, lease.protocol_version
             _store(vote, lease, earlier[max(earlier)] if earlier else None)
     finished = lease.stage == screening.QUALIFICATION
-    return Receipt(project, screening.qualification_result(member, last=lease) if finished else None)
+    return Receipt(project, member, screening.qualification_result(member, last=lease) if finished else None)
 
 
 def _hold(lease: Lease) -> Round | None:

@@ -75,6 +75,8 @@ if _database["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
     }
     _database["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
+elif _database["ENGINE"].endswith("postgresql"):
+    _database["ENGINE"] = "annotation.site.postgresql"
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 
 STORAGES = {

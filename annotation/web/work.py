@@ -89,7 +89,7 @@ def _read(request: HttpRequest) -> Body:
 
 
 def _next(visit: Visit) -> Reply:
-    found = leases.take_next(visit.actor, visit.project)
+    found = leases.take_next(visit.actor, visit.project, visit.standing.member)
     if not isinstance(found, leases.NoWork):
         return {"html": sheets.open_sheet(visit, found)}
     if has_ending(require_voter(visit.actor, visit.project), found.reason):

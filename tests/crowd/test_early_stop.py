@@ -14,7 +14,8 @@ from tests.crowd.hiring import Crowd
 from tests.shared import shared
 from tests.studies import find_figure
 
-pytestmark = pytest.mark.django_db
+# Inside one long transaction, PostgreSQL would keep every version of every row.
+pytestmark = pytest.mark.django_db(transaction=True)
 
 
 def read(name):

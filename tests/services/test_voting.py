@@ -202,7 +202,7 @@ def test_the_database_itself_refuses_more_than_n(fault):
         write()
 
 
-@pytest.mark.parametrize(("votes_before", "statements"), [(0, 19), (4, 27)], ids=["plain", "closing"])
+@pytest.mark.parametrize(("votes_before", "statements"), [(0, 16), (4, 24)], ids=["plain", "closing"])
 def test_a_vote_with_its_next_item_takes_a_fixed_number_of_statements(votes_before, statements):
     study = Study(items=3)
     crowd(study, "A" * votes_before)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from annotation.access import COMMAND
 from annotation.models import Item, Lease, Member, Project, Role, Vote
+from annotation.models.sql import Statement
 from annotation.protocol import Task
 from annotation.protocol.drawing import seeded
 from annotation.protocol.stages import CROWD
@@ -15,6 +16,18 @@ from annotation.services.audit import record
 from annotation.services.seats import Queue
 
 QUALIFICATION, CHECK = Item.Kind.QUALIFICATION.value, Item.Kind.CHECK.value
+
+_PRIME = 2**31 - 1
+_NEXT_CHECK = Statement(
+    f"""SELECT i.id FROM annotation_item i WHERE i.task_id = %s AND i.kind = 'check' AND i.status <> 'withdrawn'
+    AND (SELECT 1 FROM annotation_lease bar
+        WHERE bar.item_id = i.id AND bar.member_id = %s AND NOT (bar.state = 'lost') LIMIT 1) IS NULL
+    ORDER BY (i.id %% {_PRIME}) * %s %% {_PRIME} LIMIT 1"""
+)
+_CHECKS_ANSWERED = Statement(
+    """SELECT count(*), count(*) FILTER (WHERE correct) FROM annotation_vote
+    WHERE member_id = %s AND stage = 'check' AND state = 'live' AND created_at >= %s"""
+)
 
 
 @dataclass(frozen=True)
@@ -68,22 +81,21 @@ def due_check(member: Member, project: Project, queue: Queue) -> int | None:
     if served + 1 <= start + offset / checks.rate:
         return None
     member.place["stretch"] = start + 1 / checks.rate
-    left = _unseen(queue.task.items.filter(kind=CHECK), member).values_list("id", flat=True)
-    return min(left, key=lambda pk: seeded(pk, settings.SECRET_KEY, member.uid), default=None)
+    # Each member meets the checks in an order of their own.
+    step = 1 + seeded(0, settings.SECRET_KEY, member.uid) % (_PRIME - 1)
+    [check] = _NEXT_CHECK.first(queue.task.pk, member.pk, step) or [None]
+    return check
 
 
 def watch_accuracy(member: Member, project: Project, task: Task) -> None:
     """Suspend a member who has fallen below the protocol's accuracy on checks. The caller holds the member."""
     if (checks := task.crowd.checks) is None:
         return
-    votes = member.votes.filter(
-        stage=CHECK, state=Vote.State.LIVE, created_at__gte=member.checks_since or member.joined_at
-    )
-    counts = votes.aggregate(seen=Count("*"), right=Count("id", filter=Q(correct=True)))
-    if counts["seen"] >= checks.min_seen and counts["right"] / counts["seen"] < checks.min_accuracy:
+    seen, right = _CHECKS_ANSWERED.first(member.pk, member.checks_since or member.joined_at)
+    if seen >= checks.min_seen and right / seen < checks.min_accuracy:
         member.status = Member.Status.SUSPENDED
         member.save(update_fields=["status"])
-        record(COMMAND, project, "member_suspended", member=member.uid, **counts)
+        record(COMMAND, project, "member_suspended", member=member.uid, seen=seen, right=right)
 
 
 def _pass_marks(member: Member, project: Project) -> dict[str, float]:

@@ -1,0 +1,41 @@
+"""Django's PostgreSQL backend, with fewer round trips and less work for each statement of a vote."""
+
+import select
+from typing import Any
+
+from django.db.backends.postgresql import base
+from psycopg import Cursor
+from psycopg.pq import Format
+from psycopg.types.numeric import Int8BinaryDumper
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        self._prepared: dict[str, Any] = {}
+        return super().get_new_connection(conn_params | {"prepare_threshold": 1})
+
+    def prepared_cursor(self, text: str) -> Any:
+        """A cursor that is kept for this statement, since it remembers how to convert its values.
+
+        Django's own cursor writes the parameters into the text, so PostgreSQL would plan the statement every time.
+        """
+        self.close_if_health_check_failed()
+        if self.connection is None:
+            self.ensure_connection()
+        if text not in self._prepared:
+            with self.wrap_database_errors:
+                cursor = Cursor(self.connection)
+            cursor.format = Format.BINARY
+            # By default an integer's type depends on its size, and each type is prepared apart.
+            cursor.adapters.register_dumper(int, Int8BinaryDumper)
+            self._prepared[text] = self.make_cursor(cursor)  # type: ignore[arg-type]
+        return self._prepared[text]
+
+    def is_usable(self) -> bool:
+        """A server that ends a connection leaves something to read. While there is nothing, it need not be asked."""
+        if self.connection is not None and not self.connection.closed and not self.errors_occurred:
+            waiting = select.poll()
+            waiting.register(self.connection, select.POLLIN)
+            if not waiting.poll(0):
+                return True
+        return super().is_usable()
