@@ -18,8 +18,7 @@ def pseudonym() -> str:
     return "m" + random_id()[:9]
 
 
-def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 
 class JSONText(models.Field):

@@ -44,7 +44,7 @@ class Splits(Section):
         """The sizes to draw, with the default filled in. Empty where a field gives the split."""
         return {} if self.field else self.sizes or {"test": REST}
 
-    @property
+    @cached_property
     def only_split(self) -> str | None:
         """The split that every item is bound for, where there is no other."""
         return next(iter(self.plan)) if list(self.plan.values()) == [REST] else None

@@ -41,8 +41,12 @@ def refresh_statistics(*models: type[Model]) -> None:
     """After a bulk insert, PostgreSQL would otherwise plan the next queries for tables that were empty."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            tables = ", ".join(connection.ops.quote_name(model._meta.db_table) for model in models)
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {tables}")
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(_target(m, _short_columns(m)) for m in models)}")
+
+
+def _short_columns(model: type[Model]) -> list[str]:
+    """Sorting a sample of the long texts would take most of the time, and no plan depends on them."""
+    return [str(field.column) for field in model._meta.concrete_fields if field.get_internal_type() != "TextField"]
 
 
 class Updates:

@@ -14,8 +14,7 @@ from tests.crowd.hiring import Crowd
 from tests.shared import shared
 from tests.studies import find_figure
 
-# Inside one long transaction, PostgreSQL would keep every version of every row.
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = pytest.mark.django_db
 
 
 def read(name):

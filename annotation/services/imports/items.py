@@ -2,10 +2,12 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from annotation.models import Item, Lease, Project, Round, TaskRow, Vote
 from annotation.protocol.values import quote
-from annotation.services.bulk import insert_rows
+from annotation.queries.chunks import SIZE, chunks
+from annotation.services.bulk import insert_rows, refresh_statistics
 from annotation.services.imports.problems import Problems
 from annotation.services.imports.spool import StagedItem
 from annotation.services.locks import lock_item
@@ -17,14 +19,32 @@ _COLUMNS = ("task_id", "kind", "status", "key", "fields", "position", "group", "
 
 
 def store_items(
-    project: Project, row: TaskRow, kind: str, staged: list[StagedItem], problems: Problems
-) -> Counter[str]:
-    """Returns how many were `added`, `updated` and `unchanged`. `selection.select` then gives them their rounds."""
+    project: Project, row: TaskRow, kind: str, staged: Iterable[StagedItem], problems: Problems
+) -> Iterator[Counter[str]]:
+    """Yields how many of each part were `added`, `updated` and `unchanged`. `selection.select` gives them rounds."""
     kind = KINDS.get(kind, Item.Kind.REAL).value
-    known = {item.key: item for item in row.items.filter(kind=kind, key__in=[item.key for item in staged])}
+    if not row.items.filter(kind=kind).exists():
+        # Nothing needs looking up, and PostgreSQL stores the rows of a long COPY while the later ones are being sent.
+        for part in chunks(staged, 5 * SIZE):
+            _add(project, row, kind, part)
+            yield Counter(added=len(part))
+        return
+    for number, part in enumerate(chunks(staged)):
+        # Planned for a small task, each look-up would read all that the import has added so far.
+        if number.bit_count() == 1:
+            refresh_statistics(Item)
+        yield _merge(project, row, kind, part, problems)
+
+
+def _add(project: Project, row: TaskRow, kind: str, staged: Iterable[StagedItem]) -> None:
     collects = kind == Item.Kind.REAL and project.protocol.task[row.name].crowd.votes
-    status = (Item.Status.COLLECTING if collects else Item.Status.UNLABELLED).value
-    insert_rows(Item, _COLUMNS, [(row.pk, kind, status, s.key, *s[3:]) for s in staged if s.key not in known])
+    same = row.pk, kind, (Item.Status.COLLECTING if collects else Item.Status.UNLABELLED).value
+    insert_rows(Item, _COLUMNS, ((*same, item.key, *item[3:]) for item in staged))
+
+
+def _merge(project: Project, row: TaskRow, kind: str, staged: list[StagedItem], problems: Problems) -> Counter[str]:
+    known = {item.key: item for item in row.items.filter(kind=kind, key__in=[item.key for item in staged])}
+    _add(project, row, kind, (item for item in staged if item.key not in known))
     counts = Counter(added=len(staged) - len(known))
     for new in staged:
         if item := known.get(new.key):

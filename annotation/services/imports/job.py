@@ -77,8 +77,8 @@ def _store(run: Run, options: ImportOptions, spool: Spool) -> dict[str, int]:
         run.progress(_READING + (0.95 - _READING) * (items.total() + answers.total()) / total)
 
     for name, row in rows.items():
-        for chunk in spool.items(name):
-            items += store_items(project, row, options.kind, chunk, problems)
+        for counts in store_items(project, row, options.kind, spool.items(name), problems):
+            items += counts
             advance()
     problems.refuse()
     if items["added"] > 1000:

@@ -33,6 +33,7 @@ class Spool:
     def __init__(self) -> None:
         # With no name, SQLite spills to a temporary file that goes when the connection does.
         self._db = sqlite3.connect("")
+        self._db.executescript("PRAGMA journal_mode=OFF; PRAGMA cache_size=-64000")
         for table, row, unique in (("item", StagedItem, ""), ("vote", StagedVote, ", worker")):
             columns = ", ".join(f'"{name}"' for name in row._fields)
             self._db.execute(f"CREATE TABLE {table} ({columns}, UNIQUE (task, key{unique}))")
@@ -72,9 +73,9 @@ class Spool:
     def count(self) -> int:
         return int(self._db.execute("SELECT (SELECT count(*) FROM item) + (SELECT count(*) FROM vote)").fetchone()[0])
 
-    def items(self, task: str) -> Iterator[list[StagedItem]]:
-        """In chunks, in the file's order."""
-        return chunks(map(StagedItem._make, self._db.execute("SELECT * FROM item WHERE +task = ?", (task,))))
+    def items(self, task: str) -> Iterator[StagedItem]:
+        """In the file's order."""
+        return map(StagedItem._make, self._db.execute("SELECT * FROM item WHERE +task = ?", (task,)))
 
     def votes(self, task: str) -> Iterator[dict[str, list[StagedVote]]]:
         """Chunks of items, each with its votes in the file's order."""
