@@ -22,6 +22,7 @@ JOBS_AT_ONCE = 3
 def run_web(listener: socket.socket, workers: int) -> None:
     from gunicorn.app.base import BaseApplication
     from gunicorn.glogging import Logger
+    from gunicorn.workers.gthread import ThreadWorker
 
     from annotation.site.wsgi import application
 
@@ -33,10 +34,16 @@ def run_web(listener: socket.socket, workers: int) -> None:
             self.error_log.handlers.clear()
             self.error_log.propagate = True
 
+    class TakingTurns(ThreadWorker):
+        def accept(self, listener: socket.socket) -> None:
+            """A connection stays with its process, and one would take nearly all. So a fuller one hesitates longer."""
+            time.sleep(min(self.nr_conns, 1000) * 5e-6)
+            super().accept(listener)
+
     options = {
         "bind": f"fd://{os.dup(listener.fileno())}",
         "workers": workers,
-        "worker_class": "gthread",
+        "worker_class": TakingTurns,
         "threads": THREADS,
         "timeout": 120,
         "graceful_timeout": 5,

@@ -16,9 +16,21 @@ def set_up_django() -> None:
 
     if not apps.ready:
         os.environ["DJANGO_SETTINGS_MODULE"] = "annotation.site.settings"
-        # Loading Django and reading rows make many objects and few cycles. By default a fifth of a job is collection.
+        # Reading rows makes many objects and few cycles. By default a fifth of a job is collection.
         gc.set_threshold(30_000)
-        django.setup()
+        with loading():
+            django.setup()
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """What modules make is kept for good, so the collector need never look at it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def with_database(command: Callable[..., None]) -> Callable[..., None]:

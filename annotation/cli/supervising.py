@@ -1,6 +1,5 @@
 """Keeps processes running, and takes all of them along when it ends, however it ends."""
 
-import gc
 import logging
 import os
 import signal
@@ -13,6 +12,8 @@ from threading import Thread
 from django.db import connections
 from django.urls import get_resolver
 
+from annotation.cli.starting import loading
+
 logger = logging.getLogger(__name__)
 
 GRACE_SECONDS = 6
@@ -21,9 +22,9 @@ _STOP = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 def supervise(parts: Mapping[str, Callable[[], None]]) -> None:
     """Forking after Django has loaded starts each part at once, and lets them share its memory."""
-    get_resolver().check()
+    with loading():
+        get_resolver().check()
     connections.close_all()
-    gc.freeze()
     sys.stdout.flush()
     stopping: list[int] = []
     for number in _STOP:
