@@ -12,7 +12,7 @@ from tests.consumers.tools import consumers_python, run_consumer
 from tests.exports.exporting import IDS, TRAPS, awkward_study, export_to
 from tests.presets.studies import released_preset
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
 
 PRESETS = ("ecomscript", "behavior2value", "session-intent", "oxyecom")
 STUDIES = (*PRESETS, "awkward")

@@ -15,7 +15,7 @@ from tests.consumers.tools import consumers_python, run_consumer
 from tests.scoring.benchmarks import Benchmark, value
 from tests.studies import with_tasks
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
 
 SHOW = [{"type": "text", "field": "text"}]
 LABELS = ["yes", "no", "01"]

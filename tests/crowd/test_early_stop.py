@@ -14,7 +14,7 @@ from tests.crowd.hiring import Crowd
 from tests.shared import shared
 from tests.studies import find_figure
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.any_database]
 
 
 def read(name):
