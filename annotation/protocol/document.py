@@ -52,7 +52,8 @@ class Document:
         self.lines: dict[Path, int] = {(): 1}
         self._problems: list[Problem] = []
         self._size = 0
-        root = _compose(_json_as_yaml(text) if self.is_json else text)
+        self._text = _json_as_yaml(text) if self.is_json else text
+        root = _compose(self._text)
         if not isinstance(root, yaml.MappingNode):
             raise ProtocolError([Problem(1, "a protocol is a mapping with slug, title, show and questions")])
         self.data: dict[str, Any] = self._read(root, ())
@@ -91,6 +92,10 @@ class Document:
             self.lines[(*path, key)] = line
             if not self._is_absent(value):
                 mapping[key] = self._read(value, (*path, key))
+            elif ":" not in self._text[key_node.end_mark.index : value.start_mark.index]:
+                # To YAML, `{help: Late, or lost}` is the help "Late" and a key "or lost".
+                advice = "Between { and }, put a text that has a comma in quotes"
+                self._problems.append(Problem(line, f"{quote(key)} is neither a key nor a value. {advice}"))
             elif path[-2:] in _NO_DEFAULTS:
                 self._problems.append(Problem(line, f"{quote(key)} has no value"))
         return mapping

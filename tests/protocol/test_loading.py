@@ -42,6 +42,8 @@ def problems(text):
         (GOOD + "    promt: Same?", 9, 'the nearest is "prompt"'),
         (GOOD + "    primary: true", 9, 'unknown key "primary"'),
         (GOOD.replace("[yes, no]", "[yes, {id: no, lable: No}]"), 8, 'the nearest is "label"'),
+        (GOOD.replace("[yes, no]", "[yes, {id: no, help: Late, or lost}]"), 8, '"or lost" is neither a key nor a'),
+        (GOOD.replace("field: name", "label: Name, in full , field: name"), 4, "a text that has a comma in quotes"),
         (GOOD.replace("choice", "choise"), 7, 'unknown type "choise"; the nearest is "choice"'),
         (GOOD.replace("type: text", "type: image"), 4, "'images'"),
         (GOOD + "title: Again", 9, '"title" is repeated (first on line 2)'),
