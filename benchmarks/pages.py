@@ -30,7 +30,7 @@ _PAGES = """. agreement/ agreement/?view=labels agreement/?view=workers agreemen
     items/?only=flagged items/?only=skipped items/?only=avoided items/?only=starved items/?only=sampled
     items/?only=conflict items/?only=recheck item/?id=n1 item/correct/?id=n1 adjudicate/ adjudicate/?queue=conflicts
     adjudicate/?queue=recheck adjudicate/?queue=doubts people/ people/?role=worker member/{member}/ pay/ pay/sheet.csv
-    settings/ import/ protocol/ protocol/versions/1/ jobs/{run}/ models/ models/runs/{run}/ models/judging/ releases/
+    settings/ import/ protocol/ protocol/versions/1/ models/ models/runs/{run}/ models/judging/ releases/
     releases/1/ releases/1/leaderboard/ releases/1/leaderboard/suspects/ releases/1/submissions/{submission}/"""
 _RESOURCES = """. agreement/ items/ items/?status=disputed items/?status=withdrawn items/?cursor={late} item/?id=n1
     members/ members/{member}/conduct/ invites/ pay/ payouts/ estimate/ events/ model-runs/ model-runs/{run}/labels/

@@ -50,6 +50,8 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "there is no such host"
         raise BadInput(f"Cannot listen on {host}:{port}: {cause}. Choose another --port or --host.") from None
+    # Gunicorn sets this too late for those who connect while it starts, and each of their replies would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     name = "127.0.0.1" if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
     (settings.HOME / ADDRESS_FILE).write_text(f"http://{name}:{listener.getsockname()[1]}")
     return listener

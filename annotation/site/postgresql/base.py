@@ -14,6 +14,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self._prepared: dict[str, Any] = {}
         return super().get_new_connection(conn_params | {"prepare_threshold": 1})
 
+    def init_connection_state(self) -> None:
+        """Our queries read few rows of large tables. By default one may be compiled, or start helpers, for longer."""
+        super().init_connection_state()
+        self.connection.execute("SET jit = off; SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1")
+
     def prepared_cursor(self, text: str) -> Any:
         """A cursor that is kept for this statement, since it remembers how to convert its values.
 
