@@ -1,4 +1,4 @@
-"""Prints the table in docs/speed.md. Run it from the checkout: python -m benchmarks.production --help"""
+"""Prints the figures in docs/speed.md. Run it from the checkout: python -m benchmarks.production --help"""
 
 import resource
 import tempfile
