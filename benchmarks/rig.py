@@ -1,6 +1,7 @@
 """Goldsmith as the benchmarks drive it, the simulated data, and the meter."""
 
 import random
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -75,6 +76,29 @@ class Goldsmith(Server):
     def rest_from_jobs(self, slug: str) -> None:
         while self.admin.get(f"projects/{slug}/agreement/")["stale"]:
             self.figures(slug)
+
+
+class Pages:
+    """Votes as the annotation page's script does, for the same workers."""
+
+    def __init__(self, server: Goldsmith) -> None:
+        self.server = server
+        self._browsers: dict[tuple[str, int], Rest] = {}
+        self._leases: dict[tuple[str, int], str] = {}
+
+    def start(self, slug: str, worker: int) -> None:
+        if (slug, worker) not in self._browsers:
+            browser = self._browsers[slug, worker] = Rest(self.server.url)
+            browser.send("GET", self.server.workers[slug][worker].return_url)
+            browser.session.headers["X-CSRFToken"] = browser.session.cookies["csrftoken"]
+        self._send(slug, worker, "next/")
+
+    def vote(self, slug: str, worker: int, label: str) -> None:
+        self._send(slug, worker, f"{self._leases[slug, worker]}/vote/", answers={"label": label})
+
+    def _send(self, slug: str, worker: int, path: str, **body: Any) -> None:
+        html = self._browsers[slug, worker].post(f"{self.server.url}/p/{slug}/work/{path}", **body)["html"]
+        self._leases[slug, worker] = re.findall(r'data-lease="(\w+)"', html)[0]
 
 
 class Cost(NamedTuple):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
 
-from benchmarks.rig import Goldsmith, cast_votes, cpu_seconds, items, measure, show, vote_rows
+from benchmarks.rig import Goldsmith, Pages, cast_votes, cpu_seconds, items, measure, show, vote_rows
 from tests.programs import Postgres
 
 
@@ -59,8 +59,9 @@ def growth(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
 
 def flatness(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
     """The vote itself, with no job worker: a report's share of a core is fixed, whatever the project's size."""
-    base, huge, veteran, reopened = (ours.create() for _ in range(4))
+    base, fresh, huge, veteran, reopened = (ours.create() for _ in range(5))
     ours.load(base, list(items(5000)))
+    ours.load(fresh, list(items(5000)))
     ours.load(veteran, list(items(60_000)))
     ours.load(reopened, list(items(5000)))
     ours.load(reopened, [{"item": f"i{n}", "worker": "simulated", "label": "A"} for n in range(5000)], kind="votes")
@@ -72,9 +73,15 @@ def flatness(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
     postgres.execute(ours.database_url, "VACUUM ANALYZE")
     ours.start("--web-only")
 
-    def cost(slug: str, workers: range) -> float:
-        cast_votes(ours, slug, 60, 20, workers)
-        return 1000 * measure(ours, postgres, lambda: cast_votes(ours, slug, 60, 300, workers)).cpu / 300
+    pages = Pages(ours)
+
+    def cost(slug: str, workers: range, client: Goldsmith | Pages = ours) -> float:
+        cast_votes(client, slug, 60, 20, workers)
+        return 1000 * measure(ours, postgres, lambda: cast_votes(client, slug, 60, 300, workers)).cpu / 300
+
+    def on_the_page(slug: str) -> float:
+        pages.start(slug, 0)
+        return cost(slug, range(1), pages)
 
     def idle() -> float:
         client = ours.workers[base][0]
@@ -84,9 +91,13 @@ def flatness(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
     cases = ((base, five), (huge, five), (base, one), (veteran, one), (reopened, one))
     rounds = [[*(cost(*case) for case in cases), idle()] for _ in range(5)]
     usual, at_size, alone, with_history, after_reopening, me = (median(side) for side in zip(*rounds, strict=True))
+    # Last, since the page takes over the lease that the worker's REST client holds.
+    rounds = [[on_the_page(fresh), on_the_page(veteran)] for _ in range(5)]
+    page, page_with_history = (median(side) for side in zip(*rounds, strict=True))
     for work, value, beside, target in (
         (f"A vote at {largest:,} items, and at 5,000", at_size, usual, "<= 1.25"),
         ("A vote by a worker with 50,000 votes, and by a new one", with_history, alone, "<= 1.25"),
+        ("The same on the annotation page", page_with_history, page, "<= 1.25"),
         ("A vote after 5,000 seats were reopened, and with none", after_reopening, alone, "<= 1.25"),
         ("A vote with its next item, and `GET me/`", usual, me, "<= 4"),
     ):

@@ -124,7 +124,10 @@ class Vote(models.Model):
                 name="a_vote_has_a_seat",
             ),
         ]
-        indexes = [models.Index(fields=["member", "stage", "id"], name="vote_by_member")]
+        indexes = [
+            models.Index(fields=["member", "stage", "id"], name="vote_by_member"),
+            models.Index(fields=["member", "lease"], condition=Q(lease__isnull=False), name="vote_latest"),
+        ]
 
 
 class Ruling(models.Model):

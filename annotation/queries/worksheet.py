@@ -1,5 +1,6 @@
 """All that an annotator ever receives about an item is built here, from the protocol's `show` fields alone."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
@@ -7,7 +8,7 @@ from typing import Any
 
 from annotation.access import Actor, require_voter
 from annotation.errors import NotFound
-from annotation.models import Item, Lease, Member, Project, TaskRow, Vote
+from annotation.models import Item, Lease, Member, Project, TaskRow
 from annotation.models.sql import Statement
 from annotation.protocol import Task
 from annotation.protocol.stages import REVIEW
@@ -24,6 +25,11 @@ _LEASE = Statement(
     t=TaskRow,
     p=Project,
     m=Member,
+)
+_RECENT = Statement(
+    f"""SELECT (SELECT uid FROM annotation_lease WHERE id = v.lease_id), v.answers, v.revision FROM annotation_vote v
+    WHERE v.member_id = %s AND v.lease_id IS NOT NULL AND v.state = 'live' AND v.stage <> %s
+    ORDER BY v.lease_id DESC LIMIT {RECENT}"""
 )
 
 
@@ -86,12 +92,8 @@ def lease_image(actor: Actor, uid: str, number: int) -> tuple[Project, str]:
     return lease.task.project, paths[number - 1]
 
 
-def recent_votes(actor: Actor, project: Project) -> list[OwnVote]:
+def recent_votes(actor: Actor, project: Project, known: Member | None = None) -> list[OwnVote]:
     """The member's last few answers, newest first, for going back. Checks are among them like any other."""
-    member = require_voter(actor, project)
-    votes = member.votes.filter(state=Vote.State.LIVE, lease__isnull=False)
-    if member.qualified is not None:
-        votes = votes.exclude(stage="qualification")
-    return [
-        OwnVote(*row) for row in votes.order_by("-lease_id").values_list("lease__uid", "answers", "revision")[:RECENT]
-    ]
+    member = require_voter(actor, project, known)
+    rows = _RECENT.all(member.pk, "" if member.qualified is None else "qualification")
+    return [OwnVote(lease, json.loads(answers), revision) for lease, answers, revision in rows]

@@ -214,3 +214,14 @@ def test_a_vote_with_its_next_item_takes_a_fixed_number_of_statements(votes_befo
         reply = client.put(f"/api/v1/leases/{lease.uid}/vote/", body, content_type="application/json")
     assert reply.json()["next"]["lease"]
     assert len([sql for sql in captured if "SAVEPOINT" not in sql]) == statements
+
+
+def test_a_vote_on_the_page_takes_a_fixed_number_of_statements():
+    study = Study(items=3)
+    worker = study.join()
+    client, lease, captured = worker.browser(), study.next(worker), []
+    with connection.execute_wrapper(lambda execute, sql, *rest: captured.append(sql) or execute(sql, *rest)):
+        body = {"answers": {"label": "A"}}
+        reply = client.post(f"/p/{study.slug}/work/{lease.uid}/vote/", body, content_type="application/json")
+    assert "data-lease" in reply.json()["html"]
+    assert len([sql for sql in captured if "SAVEPOINT" not in sql]) == 21
