@@ -177,8 +177,8 @@ def test_the_estimate_before_launch_is_what_the_work_then_costs():
     for n in range(6):
         study.work(study.arrive(f"w{n}"), truth)
     assert study.progress()["decided"] == 12
-    # The last check is not served if the real work has run out by then.
-    assert Decimal("14.87") <= study.sheet().due + study.sheet().fee <= 15
+    # Each of the last three workers misses their last check if the real work has run out by then.
+    assert Decimal("14.62") <= study.sheet().due + study.sheet().fee <= 15
     assert estimate(COMMAND, study.project).most.cost == 0
 
 
