@@ -5,7 +5,7 @@ on an item, and a trigger (migration 0002) keeps every live vote's seat within i
 """
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Case, F, Q, When
 from django.utils import timezone
 
 from annotation.models.accounts import Member, User
@@ -26,7 +26,7 @@ class Round(models.Model):
         HAND = "hand"
         IMPORT = "import"
 
-    item = models.ForeignKey(Item, models.PROTECT, related_name="rounds")
+    item = models.ForeignKey(Item, models.PROTECT, related_name="rounds", db_index=False)
     task = models.ForeignKey(TaskRow, models.PROTECT, related_name="rounds", db_index=False)
     stage = models.CharField(max_length=6)
     state = models.CharField(max_length=10, choices=State, db_default=State.COLLECTING)
@@ -46,8 +46,9 @@ class Round(models.Model):
 
     class Meta:
         constraints = [
+            # Nulls never clash, so cancelled rounds are free. Unlike a partial index, this finds all of an item's.
             models.UniqueConstraint(
-                fields=["item", "stage"], condition=~Q(state="cancelled"), name="one_round_per_stage"
+                "item", Case(When(~Q(state="cancelled"), then="stage")), name="one_round_per_stage"
             ),
             models.CheckConstraint(
                 condition=Q(taken__lte=F("seats"), offered__lte=F("seats"), cast__lte=F("seats")), name="within_seats"
@@ -107,7 +108,7 @@ class Vote(models.Model):
         RETRIED = "retried", "from a failed try at the qualification"
         RESTARTED = "restarted", "voided by a restart of its task"
 
-    item = models.ForeignKey(Item, models.PROTECT, related_name="votes")
+    item = models.ForeignKey(Item, models.PROTECT, related_name="votes", db_index=False)
     round = models.ForeignKey(Round, models.PROTECT, null=True, related_name="votes", db_index=False)
     member = models.ForeignKey(Member, models.PROTECT, related_name="votes", db_index=False)
     lease = models.ForeignKey(Lease, models.PROTECT, null=True, related_name="votes", db_index=False)
@@ -126,8 +127,11 @@ class Vote(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["round", "seat"], condition=Q(state="live"), name="one_vote_per_seat"),
-            models.UniqueConstraint(fields=["item", "member"], condition=Q(state="live"), name="one_vote_per_member"),
-            models.UniqueConstraint(fields=["lease", "revision"], name="one_vote_per_revision"),
+            # Nulls never clash, so this binds only live votes. Unlike a partial index, it also finds all of an item's.
+            models.UniqueConstraint("item", Case(When(state="live", then="member")), name="one_vote_per_member"),
+            models.UniqueConstraint(
+                fields=["lease", "revision"], condition=Q(lease__isnull=False), name="one_vote_per_revision"
+            ),
             models.CheckConstraint(
                 condition=Q(round=None, seat=None) | Q(round__isnull=False, seat__isnull=False, seat__gte=1),
                 name="a_vote_has_a_seat",

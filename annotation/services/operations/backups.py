@@ -109,6 +109,12 @@ def _tables(registry: Any) -> list[type[Model]]:
     return [model for model in models if model._meta.db_table != _DERIVED]
 
 
+def _in_loading_order(models: list[type[Model]]) -> list[type[Model]]:
+    """On PostgreSQL, items, rounds and votes are refused unless the rows that they point at are already there."""
+    last = {"annotation_item": 1, "annotation_round": 2, "annotation_vote": 3}
+    return sorted(models, key=lambda model: last.get(model._meta.db_table, 0))
+
+
 def _check_empty() -> None:
     with connection.cursor() as cursor:
         for table in {"annotation_project", "annotation_user"} & set(connection.introspection.table_names()):
@@ -138,7 +144,7 @@ def _as_text(value: object) -> str:
 
 
 def _read_tables(archive: zipfile.ZipFile, models: list[type[Model]], counts: dict[str, int]) -> None:
-    for model in models:
+    for model in _in_loading_order(models):
         table = model._meta.db_table
         connection.cursor().execute(f"DELETE FROM {connection.ops.quote_name(table)}")
         with archive.open(f"tables/{table}.jsonl") as file:

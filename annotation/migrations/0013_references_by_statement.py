@@ -1,0 +1,78 @@
+"""On PostgreSQL, triggers take the place of the foreign keys of items, rounds and votes.
+
+A foreign key runs one query for each new row, which was almost half of the database's work in an import. These triggers
+take the same locks and refuse the same writes, but look up each distinct id once for a statement. They are not
+deferred, so write a row before those that point at it, and delete it after them. SQLite keeps its foreign keys.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import migrations
+
+REFERENCES = {
+    "item": {"task_id": "taskrow"},
+    "round": {"item_id": "item", "task_id": "taskrow"},
+    "vote": {"item_id": "item", "round_id": "round", "member_id": "member", "lease_id": "lease"},
+}
+
+
+def _refuse(rows: str, message: str) -> str:
+    return f"IF EXISTS ({rows}) THEN RAISE foreign_key_violation USING MESSAGE = '{message}'; END IF;"
+
+
+def _exists(source: str, child: str, column: str, parent: str) -> str:
+    """A scalar subquery probes the index for each id, whatever the planner believes of the tables' sizes."""
+    wanted = f"(SELECT DISTINCT {column} AS id FROM {source} WHERE {column} IS NOT NULL) wanted"
+    found = f"(SELECT id FROM annotation_{parent} WHERE id = wanted.id FOR KEY SHARE)"
+    return _refuse(f"SELECT FROM {wanted} WHERE {found} IS NULL", f"{child}.{column} names no {parent}")
+
+
+def _is_unused(child: str, column: str, parent: str) -> str:
+    user = f"(SELECT id FROM annotation_{child} WHERE {column} = gone.id LIMIT 1)"
+    return _refuse(f"SELECT FROM gone WHERE {user} IS NOT NULL", f"{child}.{column} still names this {parent}")
+
+
+def _triggers() -> Iterator[tuple[str, str, str]]:
+    """The name, event and body of each."""
+    for child, parents in REFERENCES.items():
+        table, columns = f"annotation_{child}", ", ".join(parents)
+        added = " ".join(_exists("added", child, *reference) for reference in parents.items())
+        yield f"new_{child}_refers", f"INSERT ON {table} REFERENCING NEW TABLE AS added", added
+        moved = " ".join(_exists("(SELECT NEW.*) moved", child, *reference) for reference in parents.items())
+        yield f"moved_{child}_refers", f"UPDATE OF {columns} ON {table} FOR EACH ROW", moved
+        for column, parent in parents.items():
+            event = f"DELETE ON annotation_{parent} REFERENCING OLD TABLE AS gone"
+            yield f"{child}_keeps_{parent}", event, _is_unused(child, column, parent)
+
+
+def install(apps: Any, editor: Any) -> None:
+    if editor.connection.vendor != "postgresql":
+        return
+    for child, parents in REFERENCES.items():
+        with editor.connection.cursor() as cursor:
+            constraints = editor.connection.introspection.get_constraints(cursor, f"annotation_{child}")
+        for name, constraint in constraints.items():
+            if constraint["foreign_key"] and constraint["columns"][0] in parents:
+                editor.execute(f'ALTER TABLE annotation_{child} DROP CONSTRAINT "{name}"')
+    for name, event, body in _triggers():
+        editor.execute(
+            f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {body} RETURN NULL; END $$"
+        )
+        editor.execute(f"CREATE TRIGGER {name} AFTER {event} EXECUTE FUNCTION {name}()")
+
+
+def remove(apps: Any, editor: Any) -> None:
+    if editor.connection.vendor != "postgresql":
+        return
+    for name, _, _ in _triggers():
+        editor.execute(f"DROP FUNCTION {name}() CASCADE")
+    for child, parents in REFERENCES.items():
+        for column, parent in parents.items():
+            reference = f"FOREIGN KEY ({column}) REFERENCES annotation_{parent} (id) DEFERRABLE INITIALLY DEFERRED"
+            editor.execute(f"ALTER TABLE annotation_{child} ADD {reference}")
+
+
+class Migration(migrations.Migration):
+    dependencies = [("annotation", "0012_cheaper_bulk_writes")]
+    operations = [migrations.RunPython(install, remove)]
