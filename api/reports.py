@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.queries.dashboard.reports import latest_report
+from annotation.services.dashboard.refresh import refresh_for_reader
 from annotation.services.jobs.queue import request_report
 from api.base import P, ReplySerializer, Resource
 from api.jobs import JobShape, accepted
@@ -26,7 +27,10 @@ class Agreement(Resource):
     @extend_schema(responses=ReportShape)
     def get(self, request: Request, slug: str) -> Response:
         """The latest report. Jobs keep it fresh as votes arrive."""
-        report = latest_report(self.actor, self.project(slug))
+        project = self.project(slug)
+        report = latest_report(self.actor, project)
+        if report.stale:
+            refresh_for_reader(project)
         return Response({"computed_at": report.computed_at, "stale": report.stale, **report.body})
 
     @extend_schema(request=None, responses={202: JobShape})

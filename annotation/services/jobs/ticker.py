@@ -4,21 +4,18 @@ from datetime import timedelta
 
 from django.contrib.sessions.models import Session
 from django.db import connection
-from django.db.models import F
 from django.utils import timezone
 
-from annotation.access import COMMAND
-from annotation.models import Change, Job, Project
+from annotation.models import Job
 from annotation.models.sql import Statement
-from annotation.queries.dashboard.reports import stale_projects
 from annotation.services.changes.undo import undo_abandoned
-from annotation.services.jobs.queue import publish, request_report
-from annotation.services.jobs.runner import UNFINISHED, requeue_dead
+from annotation.services.dashboard.refresh import refresh_unread
+from annotation.services.jobs.queue import publish
+from annotation.services.jobs.runner import requeue_dead
 from annotation.services.projects.removal import remove_abandoned
 
 INTERVAL_SECONDS = 1
 REPUBLISH_AFTER = timedelta(seconds=10)
-KEEP_REPORT_JOBS = timedelta(days=1)
 
 _KEYS = "kind, owner, name, batch, state"
 _ADD_UP = Statement(
@@ -42,25 +39,10 @@ def tick() -> None:
     for job in Job.objects.filter(state=Job.State.QUEUED, touched_at__lt=now - REPUBLISH_AFTER):
         Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(touched_at=now)
         publish(job.uid)
-    steady = stale_projects().exclude(pk__in=Change.objects.values("project")).defer("source")
-    for project in steady.annotate(took=F("report__seconds")):
-        if _report_is_due(project, project.took or 0):
-            publish(request_report(COMMAND, project).uid)
-            project.jobs.filter(kind="report", finished_at__lt=now - KEEP_REPORT_JOBS).delete()
+    refresh_unread()
     # Asking first spares SQLite's write lock.
     if (expired := Session.objects.filter(expire_date__lt=now)).exists():
         expired.delete()
     # Last, so that one that keeps failing holds up nothing else.
     undo_abandoned()
     remove_abandoned()
-
-
-def _report_is_due(project: Project, took: float) -> bool:
-    """Reports take at most a tenth of one core, however large the project."""
-    last = project.jobs.filter(kind="report").order_by("-id").first()
-    if last is None:
-        return True
-    if last.state in UNFINISHED or last.finished_at is None:
-        return False
-    rest = 60 if last.state == Job.State.FAILED else max(2, 9 * took)
-    return timezone.now() - last.finished_at >= timedelta(seconds=rest)

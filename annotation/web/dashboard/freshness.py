@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.access import Action
 from annotation.queries.dashboard.freshness import Freshness, freshness_of
+from annotation.services.dashboard.refresh import refresh_for_reader
 from annotation.services.jobs.queue import request_report
 from annotation.web.client_ip import local_path
 from annotation.web.pages import Visit, project_page
@@ -32,6 +33,8 @@ class ReportStatus:
 
 def report_status(visit: Visit) -> ReportStatus:
     state = freshness_of(visit.actor, visit.project)
+    if state.stale:
+        refresh_for_reader(visit.project)
     if state.computed_at is None:
         return ReportStatus(state, "")
     is_new = timezone.now() - state.computed_at < timedelta(minutes=1)
