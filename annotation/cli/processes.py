@@ -6,7 +6,6 @@ import time
 import warnings
 from contextlib import suppress
 
-from celery.exceptions import SecurityWarning
 from django.db import DatabaseError, InterfaceError, connection
 
 from annotation.queries.operations.disks import is_disk_full
@@ -18,6 +17,8 @@ JOBS_AT_ONCE = 3
 
 
 def run_worker(inherited: socket.socket | None = None) -> None:
+    from celery.exceptions import SecurityWarning
+
     from annotation.site.celery import app
 
     if inherited:

@@ -2,14 +2,18 @@
 
 import json
 import re
+from collections.abc import Callable
 from datetime import datetime
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 from django.db.models.base import ModelState
-from django.db.models.expressions import DatabaseDefault
+
+from annotation.models.fields import JSONText, to_json
+
+M = TypeVar("M", bound=Model)
 
 _EITHER = re.compile(r"\[\[(.*?)(?: \|\| (.*?))?\]\]")
 
@@ -17,18 +21,20 @@ _EITHER = re.compile(r"\[\[(.*?)(?: \|\| (.*?))?\]\]")
 class Statement:
     """One statement for both databases, with parameters as `%s`.
 
-    `[[A]]` is for PostgreSQL alone, and `[[A || B]]` gives SQLite B. `IN LIST` takes a list of ids as its parameter.
+    `[[A]]` is for PostgreSQL alone, and `[[A || B]]` gives SQLite B. `IN LIST` takes a list of ids as its parameter,
+    and `IN TEXTS` a list of texts as JSON.
     With `i=Item`, `{i}` stands for all columns of the table aliased `i`; such columns come first, in the keywords'
     order, and are returned as instances.
     Write constants into the text: a partial index cannot be matched against a parameter.
     """
 
     def __init__(self, text: str, **models: type[Model]) -> None:
-        self._models = list(models.values())
+        self.text, self._models = text, list(models.values())
         text = text.format(**{alias: _columns(model, f"{alias}.") for alias, model in models.items()})
+        for_postgresql = _EITHER.sub(r"\1", text).replace("IN LIST", "= ANY(%s::bigint[])")
         self._text = {
-            "postgresql": _EITHER.sub(r"\1", text).replace("IN LIST", "= ANY(%s::bigint[])"),
-            "sqlite": _EITHER.sub(r"\2", text).replace("IN LIST", "IN (SELECT value FROM json_each(%s))"),
+            "postgresql": for_postgresql.replace("IN TEXTS", "= ANY(ARRAY(SELECT json_array_elements_text(%s::json)))"),
+            "sqlite": re.sub("IN LIST|IN TEXTS", "IN (SELECT value FROM json_each(%s))", _EITHER.sub(r"\2", text)),
         }
 
     def all(self, *params: Any) -> list[Any]:
@@ -68,7 +74,7 @@ class Statement:
         return (*found, *row[start:])
 
 
-def _instance(model: type[Model], names: list[str], values: list[Any]) -> Model:
+def _instance(model: type[M], names: list[str], values: list[Any]) -> M:
     """As unpickling does it. `from_db` sets each field through its descriptor, and sends two signals."""
     row = model.__new__(model)
     row._state = ModelState()
@@ -77,17 +83,22 @@ def _instance(model: type[Model], names: list[str], values: list[Any]) -> Model:
     return row
 
 
-def insert(row: Model) -> None:
-    """As `row.save()` for a new row."""
-    database, values = connections[DEFAULT_DB_ALIAS], []
-    fields, statement = _writing(type(row))
-    for field in fields:
-        value = getattr(row, field.attname)
-        if isinstance(value, DatabaseDefault):
-            setattr(row, field.attname, value := field.db_default)
-        values.append(value if type(value) is int else field.get_db_prep_value(value, database))
-    [row.pk] = statement.first(*values)
-    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+def insert(model: type[M], values: dict[str, Any], *updates: tuple[Any, ...]) -> M:
+    """As `model.objects.create`, with values by column. Each update is a statement and its parameters.
+
+    PostgreSQL gets all of it in one round trip, so the updates must be to different rows, and not read each other's.
+    """
+    database = connections[DEFAULT_DB_ALIAS]
+    if database.vendor == "sqlite":
+        for update, *params in updates:
+            update.run(*params)
+        updates = ()
+    names, defaults, encoded = _writing(model)
+    row = [values[name] if name in values else defaults[name]() for name in names]
+    params = [value for update in updates for value in update[1:]]
+    params += (to_json(value) if name in encoded else value for name, value in zip(names, row, strict=True))
+    [pk] = _inserting(model, *(update[0] for update in updates)).first(*params)
+    return _instance(model, ["id", *names], [pk, *row])
 
 
 def _for_postgresql(value: Any) -> Any:
@@ -118,7 +129,17 @@ def _reading(model: type[Model], vendor: str) -> tuple[list[str], list[tuple[int
 
 
 @cache
-def _writing(model: type[Model]) -> tuple[list[Any], Statement]:
-    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    columns, marks = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    return fields, Statement(f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks}) RETURNING id")
+def _writing(model: type[Model]) -> tuple[list[str], dict[str, Callable[[], Any]], set[str]]:
+    """The columns after the primary key, what makes each one's default, and those that hold JSON."""
+    fields: Any = model._meta.concrete_fields[1:]
+    defaults = {f.attname: partial(getattr, f, "db_default") if f.has_db_default() else f.get_default for f in fields}
+    return list(defaults), defaults, {field.attname for field in fields if isinstance(field, JSONText)}
+
+
+@cache
+def _inserting(model: type[Model], *updates: Statement) -> Statement:
+    names = _writing(model)[0]
+    columns, marks = ", ".join(f'"{name}"' for name in names), ", ".join(["%s"] * len(names))
+    first = ", ".join(f"update_{number} AS ({update.text})" for number, update in enumerate(updates))
+    text = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks}) RETURNING id"
+    return Statement(f"WITH {first} {text}" if first else text)

@@ -97,6 +97,11 @@ EVICT_LEASE = Statement(
 
 # Handing out a worksheet
 
+TASKS_AND_ANY_OPEN_LEASE = Statement(
+    """SELECT {t}, (SELECT 1 FROM annotation_lease WHERE member_id = %s AND state = 'open')
+    FROM annotation_taskrow t WHERE project_id = %s""",
+    t=TaskRow,
+)
 OPEN_LEASE = Statement("SELECT {l} FROM annotation_lease l WHERE member_id = %s AND state = 'open'", l=Lease)
 ITEM_BY_ID = Statement("SELECT {i} FROM annotation_item i WHERE id = %s", i=Item)
 SAVE_PLACE = Statement("UPDATE annotation_member SET place = %s WHERE id = %s")

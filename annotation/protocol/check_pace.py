@@ -7,6 +7,7 @@ among the real items that add up to it. So it is never far from its turn, howeve
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property, lru_cache
 from math import lcm
 
 from annotation.protocol import Protocol
@@ -25,16 +26,16 @@ class Pace:
     def of(self, tasks: Collection[str]) -> "Pace":
         return Pace({name: self.weights[name] for name in tasks})
 
-    @property
+    @cached_property
     def heaviest(self) -> Fraction:
         return max(self.weights.values())
 
-    @property
+    @cached_property
     def ahead(self) -> Fraction:
         """A worker's checks exceed the weight of their real items by at most this."""
         return max(self.heaviest, Fraction(1)) if self.heaviest else _NONE
 
-    @property
+    @cached_property
     def behind(self) -> Fraction:
         """And fall short of it by at most this, while there are check items for them."""
         step = Fraction(1, lcm(*(weight.denominator for weight in self.weights.values())))
@@ -55,7 +56,13 @@ class Pace:
 
 
 def pace_of(protocol: Protocol) -> Pace:
-    return Pace({name: _weight(task.crowd.checks, protocol.limits.per_worker) for name, task in protocol.task.items()})
+    return _pace(tuple((name, task.crowd.checks) for name, task in protocol.task.items()), protocol.limits.per_worker)
+
+
+@lru_cache(maxsize=64)
+def _pace(checks: tuple[tuple[str, Checks | None], ...], size: int | None) -> Pace:
+    """Fractions are slow, and every vote asks for the pace."""
+    return Pace({name: _weight(own, size) for name, own in checks})
 
 
 def _weight(checks: Checks | None, size: int | None) -> Fraction:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from annotation.errors import BadInput
 from annotation.protocol.sampling import seeded
 from annotation.protocol.spec import Protocol
-from annotation.protocol.splits import SPLIT_ADVICE, SPLIT_PATTERN
+from annotation.protocol.splits import SPLIT_ADVICE, SPLIT_PATTERN, Splits
 from annotation.protocol.values import Fields, as_text
 from annotation.text import quote
 
@@ -25,12 +25,8 @@ def place(protocol: Protocol, task: str, key: str, fields: Fields) -> Placing:
     for name in protocol.task[task].private_fields:
         if not _value(fields, name, "a question").strip():
             raise BadInput(f"the field {quote(name)}, which a question names, is empty")
-    group = _value(fields, splits.group_by, "splits.group_by")
-    split = _value(fields, splits.field, "splits.field").strip() or splits.only_split or ""
-    if splits.field and not re.fullmatch(SPLIT_PATTERN, split):
-        raise BadInput(f"{quote(split)} in the field {quote(splits.field)} cannot name a split: {SPLIT_ADVICE}")
-    # `Test` in a spreadsheet must not slip past `expert_only: [test]`.
-    split = next((name for name in (*splits.expert_only, *splits.allow_model) if name.lower() == split.lower()), split)
+    group = _value(fields, splits.group_by, "splits.group_by") if splits.group_by else ""
+    split = _split_in(fields, splits.field, splits) if splits.field else splits.only_split or ""
     if len(group) > MAX_ID:
         raise BadInput(f"the field {quote(splits.group_by)} is longer than {MAX_ID} characters")
     return Placing(seeded(protocol.seed, "order", task, key), group, split)
@@ -57,7 +53,15 @@ def named_fields(protocol: Protocol) -> list[str]:
     return list(dict.fromkeys([*names, *filter(None, others)]))
 
 
-def _value(fields: Fields, name: str | None, key: str) -> str:
-    if name is not None and name not in fields:
+def _split_in(fields: Fields, field: str, splits: Splits) -> str:
+    split = _value(fields, field, "splits.field").strip()
+    if not re.fullmatch(SPLIT_PATTERN, split):
+        raise BadInput(f"{quote(split)} in the field {quote(field)} cannot name a split: {SPLIT_ADVICE}")
+    # `Test` in a spreadsheet must not slip past `expert_only: [test]`.
+    return next((name for name in (*splits.expert_only, *splits.allow_model) if name.lower() == split.lower()), split)
+
+
+def _value(fields: Fields, name: str, key: str) -> str:
+    if name not in fields:
         raise BadInput(f"the field {quote(name)}, which {key} names, is missing")
-    return as_text(fields[name]) if name else ""
+    return as_text(fields[name])

@@ -58,6 +58,10 @@ class Task:
         return pair_of(self.questions)
 
     @cached_property
+    def shown_fields(self) -> tuple[str, ...]:
+        return tuple(block.field for block in self.show)
+
+    @cached_property
     def marked_fields(self) -> tuple[str, ...]:
         """The shown fields in which spans are marked."""
         return tuple(dict.fromkeys(question.positions.field for question in self.questions if question.positions))
@@ -73,6 +77,10 @@ class Task:
         for question in self.questions:
             cleaners |= {name: own.clean for name, own in question.own_fields.items()}
         return cleaners
+
+    @cached_property
+    def holds_images(self) -> bool:
+        return any(block.kind.value.holds_images for block in self.show)
 
     @cached_property
     def is_plain(self) -> bool:
@@ -97,7 +105,7 @@ class Task:
                 clean[name] = cleaner(fields[name])
             except BadInput as error:
                 raise BadInput(f"the field {quote(name)} {error.detail}") from None
-        if not any(clean[block.field] for block in self.show):
+        if not any(map(clean.get, self.shown_fields)):
             names = listing(quote(block.field) for block in self.show)
             raise BadInput(f"there is nothing to show: {names} {'is' if len(self.show) == 1 else 'are all'} empty")
         return clean

@@ -21,7 +21,7 @@ Answers = Mapping[str, Answer]
 class Section(BaseModel):
     """A frozen part of a protocol, which refuses keys that it does not know."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 def _wording(value: Any) -> str | dict[str, str]:

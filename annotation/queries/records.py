@@ -4,8 +4,10 @@ import json
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
+
+from pydantic_core import from_json
 
 from annotation.models import Item, Project, ProtocolVersion, Round, statements
 from annotation.protocol import load
@@ -17,6 +19,7 @@ from annotation.queries.projects.lookup import task_rows
 
 # Most votes repeat a few answers, so they share one parsed copy. Records are never changed.
 _parse = lru_cache(maxsize=1024)(json.loads)
+_FLAG = {None: None, 0: False, 1: True}
 
 
 def item_ids(project: Project) -> Sequence[int]:
@@ -46,14 +49,14 @@ def records(project: Project, item_ids: Collection[int]) -> dict[int, ItemRecord
     rounds, votes = _by_first(statements.RECORD_ROUNDS.all(ids)), _by_first(statements.RECORD_VOTES.all(ids))
     labels = _by_first(sorted(statements.RECORD_LABELS.all(project.pk, ids)))
     rulings = _by_first(statements.RECORD_RULINGS.all(project.pk, ids))
-    found = {}
+    found, added_in = {}, {task: cache(partial(unoffered.of, task)) for task in {item[1] for item in items}}
     for pk, task, key, fields, split, group, sampled, late, review in items:
-        added, models = partial(unoffered.of, task), labels.get(pk, ())
+        added, models = added_in[task], labels.get(pk, ())
         sent = any((stage, origin) == (EXPERT, Round.Origin.HAND) for _, stage, origin, *_ in rounds.get(pk, ()))
         record = ItemRecord(
             task=task,
             id=key,
-            fields=json.loads(fields),
+            fields=from_json(fields),
             rounds={
                 stage: RoundRecord(
                     seats, _votes(votes.get(round_id, ()), added), bool(early), shown and _parse(shown), whose or None
@@ -104,13 +107,9 @@ def _by_first(rows: Iterable[tuple[Any, ...]]) -> dict[int, list[tuple[Any, ...]
 
 def _votes(rows: Iterable[tuple[Any, ...]], added: Callable[[int], Labels]) -> list[VoteRecord]:
     return [
-        VoteRecord(worker, _parse(answers), seat, version, bool(simulated), at, seconds, _flag(swapped), added(version))
+        VoteRecord(worker, _parse(answers), seat, version, bool(simulated), at, seconds, _FLAG[swapped], added(version))
         for worker, answers, seat, version, simulated, at, seconds, swapped in rows
     ]
-
-
-def _flag(stored: int | None) -> bool | None:
-    return None if stored is None else bool(stored)
 
 
 def _rulings(

@@ -2,20 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cache
+from itertools import chain, groupby
 from typing import Any
 
-from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 
 from annotation.models import Item
 from annotation.models.sql import Statement
 from annotation.queries.chunks import chunks
 from annotation.services.changes.steps import item_step
 
-_ROWS_IN_A_STATEMENT = 200
+_VALUES_IN_A_STATEMENT = 4000
 
 
 def _target(model: type[Model], columns: Sequence[str]) -> str:
@@ -33,15 +32,9 @@ def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Seque
         else:
             # A statement opens every index and prepares every trigger, however few rows it has.
             marks = f"({', '.join(['%s'] * len(columns))})"
-            for part in chunks(rows, _ROWS_IN_A_STATEMENT):
-                values = [value for row in part for value in row]
-                cursor.execute(f"INSERT INTO {_target(model, columns)} VALUES {', '.join([marks] * len(part))}", values)
-
-
-def insert_selected(model: type[Model], columns: Sequence[str], rows: QuerySet[Any, Any]) -> None:
-    with suppress(EmptyResultSet), connection.cursor() as cursor:
-        sql, params = rows.query.sql_with_params()
-        cursor.execute(f"INSERT INTO {_target(model, columns)} {sql}", params)
+            for size, parts in groupby(chunks(rows, _VALUES_IN_A_STATEMENT // len(columns)), len):
+                statement = f"INSERT INTO {_target(model, columns)} VALUES {', '.join([marks] * size)}"
+                cursor.executemany(statement, [list(chain.from_iterable(part)) for part in parts])
 
 
 def refresh_statistics(*models: type[Model]) -> None:
@@ -68,8 +61,8 @@ class Updates:
         self._table, self._of_items = model._meta.db_table, model is Item
         self._ids: dict[tuple[tuple[str, Any], ...], list[int]] = defaultdict(list)
 
-    def add(self, pk: int, **values: Any) -> None:
-        self._ids[tuple(values.items())].append(pk)
+    def add(self, *ids: int, **values: Any) -> None:
+        self._ids[tuple(values.items())] += ids
 
     def change(self, row: Any, **values: Any) -> None:
         if any(getattr(row, name) != value for name, value in values.items()):

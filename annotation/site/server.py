@@ -5,6 +5,7 @@ import resource
 import signal
 import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from copy import copy
 from http import HTTPStatus
@@ -67,6 +68,22 @@ class _Connection(HTTPChannel):
     parser_class = _LimitedRequest
 
 
+class _Threads:
+    """Runs requests in a pool that gains a thread only when all are busy.
+
+    Waitress's own pool uses every thread in turn, so a quiet server would keep as many database sessions, all cold.
+    """
+
+    def __init__(self) -> None:
+        self._pool = ThreadPoolExecutor(THREADS)
+
+    def add_task(self, task: HTTPChannel) -> None:
+        self._pool.submit(task.service)
+
+    def shutdown(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+
 def run_web(listener: socket.socket) -> None:
     options = [(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)]
     if sys.platform == "linux":
@@ -75,7 +92,7 @@ def run_web(listener: socket.socket) -> None:
     server: Any = create_server(
         application,
         sockets=[listener],
-        threads=THREADS,
+        _dispatcher=_Threads(),  # type: ignore[arg-type]
         backlog=2048,
         # A connection may also hold a temporary file.
         connection_limit=_allow_open_files() // 2 - 32,

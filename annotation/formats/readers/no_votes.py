@@ -44,13 +44,13 @@ def with_empty_sets(rows: Iterable[Row], request: Request, as_given: Collection[
     waiting: list[VoteRow] = []
     has_sets = False
     for row in rows:
-        if isinstance(row, VoteRow):
-            answers = [value for name, value in row.answers.items() if name not in as_given]
-            has_sets = has_sets or any(map(_is_set, answers))
-            if any(map(_is_empty, answers)):
-                waiting.append(row)
-            else:
-                yield row
+        waits = False
+        for name, value in row.answers.items() if isinstance(row, VoteRow) else ():
+            # Most answers are one label, which is neither of the two.
+            if (type(value) is not str or "[" in value or "|" in value) and name not in as_given:
+                has_sets, waits = has_sets or _is_set(value), waits or _is_empty(value)
+        if waits and isinstance(row, VoteRow):
+            waiting.append(row)
         else:
             yield row
         if has_sets and waiting:

@@ -123,8 +123,9 @@ def vote_rows(task: Task, item: ItemRecord) -> Iterator[Row]:
                 "seats": round_.seats,
                 "protocol_version": vote.protocol_version,
                 "simulated": vote.simulated,
-                **_if_any(unoffered=vote.unoffered),
             }
+            if vote.unoffered:
+                row["unoffered"] = vote.unoffered
             if vote.swapped is not None:
                 row["swapped"] = vote.swapped
             if round_.suggestion is not None:

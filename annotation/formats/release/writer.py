@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Self
@@ -40,16 +40,17 @@ class RowFiles(ExitStack):
             self.write(path, ())
         return self
 
-    def write(self, path: str, rows: Iterable[Any]) -> None:
+    def write(self, path: str, rows: Iterable[Any], line: Callable[[Any], bytes] = layout.json_line) -> None:
         if path not in self._files:
             self._files[path] = self.enter_context(create(self._folder, path))
-        self._files[path].writelines(map(layout.json_line, rows))
+        self._files[path].writelines(map(line, rows))
 
     def write_record(self, protocol: Protocol, item: ItemRecord, status: str) -> None:
         self.write(layout.ITEMS, [index_row(protocol, item, status, self._format)])
-        self.write(layout.VOTES, vote_rows(protocol.task[item.task], item))
-        self.write(layout.RULINGS, ruling_rows(item))
-        self.write(layout.MODELS, model_rows(item))
+        self.write(layout.VOTES, vote_rows(protocol.task[item.task], item), layout.vote_line)
+        if item.rulings or item.models:
+            self.write(layout.RULINGS, ruling_rows(item))
+            self.write(layout.MODELS, model_rows(item))
 
     def write_voided(self, items: Iterable[VoidedItem]) -> None:
         if self._format > 1:

@@ -33,7 +33,7 @@ class ValueType:
 
 class Text(ValueType):
     def clean(self, value: Any) -> Any:
-        return as_text(super().clean(value))
+        return value if type(value) is str else as_text(super().clean(value))
 
 
 class Attributes(ValueType):

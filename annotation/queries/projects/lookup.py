@@ -1,6 +1,6 @@
 """Finding projects, tasks and items by the names that users give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -50,7 +50,11 @@ def protocol_for(actor: Actor, project: Project) -> dict[str, Any]:
 
 def task_rows(project: Project) -> dict[str, TaskRow]:
     """The project's task rows by name, in the protocol's order."""
-    rows = {row.name: row for (row,) in statements.TASKS_OF_PROJECT.all(project.pk)}
+    return by_name(project, (row for (row,) in statements.TASKS_OF_PROJECT.all(project.pk)))
+
+
+def by_name(project: Project, tasks: Iterable[TaskRow]) -> dict[str, TaskRow]:
+    rows = {row.name: row for row in tasks}
     for row in rows.values():
         row.project = project
     return {name: rows[name] for name in project.protocol.task if name in rows}

@@ -14,7 +14,7 @@ from annotation.queries.paid_crowd.pay import pay_sheet
 from annotation.queries.projects.history import guidelines_of, protocols_of
 from annotation.queries.projects.lookup import real_items
 from annotation.queries.records import all_records
-from annotation.queries.releases.history import history
+from annotation.queries.releases.history import history, may_have_votes
 
 
 def study_facts(project: Project) -> dict[str, Any]:
@@ -42,8 +42,8 @@ def _guidelines(project: Project) -> dict[str, Any]:
 def _exclusion(project: Project) -> dict[str, Any] | None:
     from annotation.report.kappas import compare_kappas
 
-    votes = Vote.objects.filter(member__project=project, state=Vote.State.EXCLUDED).count()
-    if not votes:
+    excluded = Vote.objects.filter(member__project=project, state=Vote.State.EXCLUDED)
+    if not may_have_votes(project, Vote.State.EXCLUDED) or not (votes := excluded.count()):
         return None
     after = (item for _, item in all_records(project))
     return {"votes": votes, "kappa": compare_kappas(project.protocol, before_exclusions(project), after)}

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from annotation.models import Item, ModelLabel, Project, Round, Ruling, Vote
+from annotation.models import Item, ModelLabel, Project, Round, Ruling, Total, Vote
 from annotation.protocol import Protocol, load
 from annotation.protocol.stages import CROWD, Crowd
 from annotation.protocol.unoffered import added_since
@@ -18,22 +18,23 @@ def history(project: Project) -> dict[str, Any]:
     versions = _versions(project)
     votes = Vote.objects.filter(member__project=project)
     standing = votes.filter(state=Vote.State.LIVE, round__isnull=False).exclude(round__state=Round.State.CANCELLED)
-    voided = Vote.objects.filter(state__in=(Vote.State.REDONE, Vote.State.RESTARTED))
-    restarted = votes.filter(state=Vote.State.RESTARTED, round__isnull=False)
+    states = (Vote.State.REDONE, Vote.State.RESTARTED)
+    # Most projects have neither voided answers nor withdrawn items, and each of these counts would read every vote.
+    voided = votes.filter(state__in=states) if may_have_votes(project, *states) else votes.none()
+    withdrawn = real_items(project).filter(status=Item.Status.WITHDRAWN).count()
+    on_withdrawn = votes.filter(item__status=Item.Status.WITHDRAWN, round__isnull=False) if withdrawn else votes.none()
+    restarted = voided.filter(state=Vote.State.RESTARTED, round__isnull=False)
     redos = project.events.filter(kind="items_redone").values_list("details", flat=True)
     crowd = standing.filter(stage=CROWD)
     return {
-        "redone": votes.filter(state=Vote.State.REDONE).values("item").distinct().count(),
+        "redone": voided.filter(state=Vote.State.REDONE).values("item").distinct().count(),
         "corrected": len({(redo["task"], key) for redo in redos for key in redo.get("corrected", ())}),
         "restarted": dict(restarted.values_list("item__task__name").annotate(Count("id")).order_by("item__task__name")),
         "second_answers": standing.filter(
             Exists(voided.filter(item=OuterRef("item"), member=OuterRef("member")))
         ).count(),
-        "withdrawn": real_items(project).filter(status=Item.Status.WITHDRAWN).count(),
-        "withdrawn_after_votes": votes.filter(item__status=Item.Status.WITHDRAWN, round__isnull=False)
-        .values("item")
-        .distinct()
-        .count(),
+        "withdrawn": withdrawn,
+        "withdrawn_after_votes": on_withdrawn.values("item").distinct().count(),
         "edited": _edited(standing, versions) if len(versions) > 1 else {},
         "pass_marks": sorted(
             {
@@ -56,6 +57,11 @@ def history(project: Project) -> dict[str, Any]:
         ),
         "checks_answered": votes.filter(stage="check", state=Vote.State.LIVE).count(),
     }
+
+
+def may_have_votes(project: Project, *states: str) -> bool:
+    """Whether a vote was ever in one of these states, as the running totals tell without reading any."""
+    return Total.objects.filter(kind="member", owner__in=project.members.values("id"), state__in=states).exists()
 
 
 def grown_questions(project: Project) -> dict[str, list[str]]:

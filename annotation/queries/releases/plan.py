@@ -1,16 +1,17 @@
 """What a release would hold if it were made now: which items, in which splits, with which columns."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from annotation.formats.release import Frozen
 from annotation.formats.release.rows import FieldSurvey
 from annotation.formats.release.writer import write_draft
-from annotation.models import Project, Round
+from annotation.models import Item, Project, Round
 from annotation.models.sql import Statement
 from annotation.protocol.gold import Gold, choose_gold, is_released
 from annotation.protocol.item_placement import draw
@@ -91,6 +92,7 @@ class Planner:
         self._placed: dict[str, Counter[str]] = defaultdict(Counter)
         self._groups: dict[int, Group] = {}
         self._members: dict[int, list[int]] = defaultdict(list)
+        self._held = {status for status in Item.Status.values if is_released(Gold(status), keep=keep)}
         self._allowed: dict[frozenset[str], frozenset[str]] = {}
 
     def survey(self, progress: Callable[[float], None] | None = None) -> Plan:
@@ -99,16 +101,16 @@ class Planner:
         ids, names = item_ids(self.project), dict(self.project.tasks.values_list("id", "name"))
         for number, chunk in enumerate(chunks(ids)):
             rows = _ITEMS.all(chunk)
-            unplaced = [pk for pk, _, _, status, split, *_ in rows if self._holds(status) and not split]
+            unplaced = [pk for pk, _, _, status, split, *_ in rows if status in self._held and not split]
             found = records(self.project, unplaced) if unplaced else {}
             for pk, task_id, key, status, split, released, fields in rows:
                 task = names[task_id]
-                if split and (self._holds(status) or released):
+                if split and (status in self._held or released):
                     self._placed[split][task] += 1
-                if not self._holds(status):
+                if status not in self._held:
                     self.plan.leave_out(key, status)
                     continue
-                self.plan.surveys[task].add(json.loads(fields))
+                self.plan.surveys[task].add(from_json(fields))
                 if split:
                     self.plan.include(pk, split, released)
                 else:
@@ -150,11 +152,8 @@ class Planner:
         group.picked += item.hand_picked or item.picked_for_review
         self._members[key].append(pk)
 
-    def _holds(self, status: str) -> bool:
-        return is_released(Gold(status), keep=self.plan.keep)
-
     def _may_enter(self, item: ItemRecord, split: str) -> bool:
-        return self._holds(choose_gold(self.protocol, replace(item, split=split)).status)
+        return choose_gold(self.protocol, replace(item, split=split)).status in self._held
 
     def _stratum(self, item: ItemRecord) -> str:
         name = self.protocol.splits.stratify_by

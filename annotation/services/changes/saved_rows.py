@@ -23,11 +23,11 @@ class Part:
         return [tuple(map(_storable, row)) for row in rows] if self.model in (Lease, ModelLabel) else rows
 
 
+_OF_AN_ITEM = "key position group split sampled sampled_late review status support conflict recheck"
 _OF_A_LEASE = "member_id state seat free_at"
 PARTS = {
-    "items": Part(
-        Item, "key position group split sampled sampled_late review status support conflict recheck", "id IN LIST"
-    ),
+    # This comes first, since it locks the items.
+    "items": Part(Item, _OF_AN_ITEM, "id IN LIST [[FOR NO KEY UPDATE]]"),
     "rounds": Part(Round, "state origin position seats offered taken cast as_is early_stop"),
     "leases": Part(Lease, _OF_A_LEASE, "round_id IN (SELECT id FROM annotation_round WHERE item_id IN LIST)"),
     "check_leases": Part(Lease, _OF_A_LEASE, "item_id IN LIST AND round_id IS NULL AND NOT (state = 'lost')"),

@@ -4,7 +4,7 @@ Items that have nothing but an unopened crowd round, and that get the same answe
 of them is stored and settled as usual, and the others copy its state.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
@@ -16,7 +16,6 @@ from annotation.services.imports.spool import StagedVote
 _OF_A_ROUND = ("state", "origin", "seats", "offered", "taken", "cast", "as_is")
 _OF_AN_ITEM = ("status", "support", "conflict", "recheck")
 # One table in each, since a join is planned badly while the import is making the statistics stale.
-_ITEMS = Statement("SELECT id, split, review FROM annotation_item WHERE id IN LIST")
 _ROUNDS = Statement(
     """SELECT item_id, id, stage = 'crowd' AND state = 'collecting' AND taken = 0 AND NOT early_stop AND NOT as_is,
     origin, seats, offered FROM annotation_round WHERE item_id IN LIST [[FOR NO KEY UPDATE]]"""
@@ -28,10 +27,15 @@ _ANSWERED = Statement(
 )
 
 
+Held = tuple[str, str, str]
+"""A locked item's key, split and review."""
+
+
 class Untouched(NamedTuple):
     key: str
     item_id: int
     round_id: int
+    seats: int
     pattern: Hashable
     """All that decides its state once the votes are stored."""
 
@@ -51,30 +55,37 @@ class Outcomes:
         for item in items:
             if (round_ := rounds[item.round_id]).cast == len(staged[item.key]):
                 of_round = {name: getattr(round_, name) for name in _OF_A_ROUND}
-                self._known[item.pattern] = of_round, {name: getattr(round_.item, name) for name in _OF_AN_ITEM}
+                # Writing the seats, even unchanged, would run their guard for every round.
+                if round_.seats == item.seats:
+                    del of_round["seats"]
+                of_item = {name: getattr(round_.item, name) for name in _OF_AN_ITEM}
+                self._known[item.pattern] = of_round, of_item
 
     def copy_to(self, items: list[Untouched]) -> None:
         """The caller then stores each item's votes, in the seats from 1 up."""
-        round_updates, item_updates = Updates(Round), Updates(Item)
+        by_pattern = defaultdict(list)
         for item in items:
-            of_round, of_item = self._known[item.pattern]
-            round_updates.add(item.round_id, **of_round)
-            item_updates.add(item.item_id, **of_item)
+            by_pattern[item.pattern].append(item)
+        round_updates, item_updates = Updates(Round), Updates(Item)
+        for pattern, alike in by_pattern.items():
+            of_round, of_item = self._known[pattern]
+            round_updates.add(*(item.round_id for item in alike), **of_round)
+            item_updates.add(*(item.item_id for item in alike), **of_item)
         round_updates.write()
         item_updates.write()
 
 
-def untouched(row: TaskRow, keys: Mapping[int, str], staged: Mapping[str, list[StagedVote]]) -> list[Untouched]:
+def untouched(row: TaskRow, items: Mapping[int, Held], staged: Mapping[str, list[StagedVote]]) -> list[Untouched]:
     """Find those among these locked items whose state will depend on their new answers alone."""
     task = row.project.protocol.task[row.name]
     if not task.is_plain or any(question.show_if for question in task.with_gold):
         return []
-    ids = list(keys)
-    splits = {pk: split for pk, split, review in _ITEMS.all(ids) if not review}
+    ids, task_id, found = list(items), row.pk, []
     rounds, answered = _ROUNDS.all(ids), {pk for (pk,) in _ANSWERED.all(ids, ids, ids)}
-    number = Counter(pk for pk, *_ in rounds)
-    return [
-        Untouched(keys[pk], pk, round_id, (row.pk, splits[pk], *size, *sorted(v.answers for v in staged[keys[pk]])))
-        for pk, round_id, is_unopened, *size in rounds
-        if is_unopened and number[pk] == 1 and pk in splits and pk not in answered
-    ]
+    number = Counter([round_[0] for round_ in rounds])
+    for pk, round_id, is_unopened, origin, seats, offered in rounds:
+        key, split, review = items[pk]
+        if is_unopened and not review and number[pk] == 1 and pk not in answered:
+            answers = sorted([vote.answers for vote in staged[key]])
+            found.append(Untouched(key, pk, round_id, seats, (task_id, split, origin, seats, offered, *answers)))
+    return found

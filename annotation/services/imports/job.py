@@ -33,6 +33,8 @@ from annotation.services.jobs.queue import Run, Superseded
 
 _READING = 0.6
 """The share of the progress bar."""
+_REPLANNED_AFTER = {8**power for power in range(6)}
+"""Numbers of steps. Planned for small tables, each look-up would read all that the import has added so far."""
 
 
 def run_import(run: Run) -> None:
@@ -129,7 +131,7 @@ def _store(run: Run, options: ImportOptions, spool: Spool, tasks: list[str]) -> 
                     answers += (
                         votes.store(row, staged) if votes else store_labels(project, row, options.source or "", staged)
                     )
-                if number.bit_count() == 1:
+                if number in _REPLANNED_AFTER:
                     refresh_statistics(Round, Vote)
                 advance()
         problems.refuse()

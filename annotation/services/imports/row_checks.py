@@ -4,15 +4,19 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
+
+import pydantic_core
 
 from annotation.errors import BadInput
 from annotation.formats.item_sample import draw
 from annotation.formats.readers import BadRow, ItemRow, Source, VoteRow
 from annotation.formats.readers.names import advise, find, fold
 from annotation.formats.readers.no_votes import EMPTY_SET, MISSING_MARKS, advise_missing
-from annotation.models import Item, Project
+from annotation.models import Project
 from annotation.models.fields import to_json
+from annotation.models.sql import Statement
 from annotation.protocol import Protocol, Task
 from annotation.protocol.item_placement import MAX_ID, Placing, named_fields, place
 from annotation.protocol.values import Fields, as_text
@@ -27,6 +31,10 @@ from annotation.text import listing, quote
 
 Row = TypeVar("Row", ItemRow, VoteRow)
 
+_FIELDS_BY_KEY = Statement(
+    "SELECT task_id, key, fields FROM annotation_item WHERE task_id IN LIST AND kind = 'real' AND key IN TEXTS"
+)
+
 
 class RowChecker:
     def __init__(
@@ -39,13 +47,15 @@ class RowChecker:
         self._parsed: dict[tuple[str, str], str] = {}
         self._absent: set[str] = set()
         self._tasks = _tasks_of(self.protocol, options)
+        self._task = cache(self._find_task)
+        self._has_images = any(task.holds_images for task in self._tasks)
+        self._plain = {task.name for task in self._tasks if task.is_plain and task.with_gold == task.questions}
 
     def read(self, progress: Callable[[float], None]) -> None:
         """Raises BadInput, with every bad row."""
         if self.options.kind in ITEM_KINDS:
             items = _items_in(self.source, self.protocol, self.options)
-            may_have_images = any(not block.kind.is_text for task in self._tasks for block in task.show)
-            if may_have_images and not self.options.sample:
+            if self._has_images and not self.options.sample:
                 items = self.pictures.ahead(items, self._images_of)
             self._read_items(self._good(items, progress))
         else:
@@ -55,8 +65,9 @@ class RowChecker:
             raise BadInput(f"The file has no {'items' if self.options.kind in ITEM_KINDS else 'answers'} in it.")
 
     def _good(self, rows: Iterable[Row | BadRow], progress: Callable[[float], None]) -> Iterator[Row]:
+        every = 20 if self._has_images else 500
         for number, row in enumerate(rows):
-            if number % 20 == 0:
+            if number % every == 0:
                 progress(self.source.progress())
             if isinstance(row, BadRow):
                 self.problems.add(row.place, row.message)
@@ -74,7 +85,7 @@ class RowChecker:
     def _count(self, name: str) -> None:
         self.counts[name] = self.counts.get(name, 0) + 1
 
-    def _task(self, name: str | None) -> Task:
+    def _find_task(self, name: str | None) -> Task:
         if name and self.options.task and name != self.options.task:
             raise BadInput(f"the row is for the task {quote(name)}, but the import is for {quote(self.options.task)}")
         return self.protocol.find_task(name or self.options.task)
@@ -112,7 +123,9 @@ class RowChecker:
         return bool(absent)
 
     def _item(self, task: Task, key: str | None, where: str, given: Fields) -> StagedItem:
-        fields = task.map_images(task.clean_fields(given), self.pictures.store)
+        fields = task.clean_fields(given)
+        if task.holds_images:
+            fields = task.map_images(fields, self.pictures.store)
         answers, explanation, real = None, "", self.options.kind not in ("qualification", "checks")
         if not real:
             names = [name for name in (*task.question, "label") if name in fields and name not in task.cleaners]
@@ -123,13 +136,14 @@ class RowChecker:
         if len(key) > MAX_ID:
             raise BadInput(f"the id is longer than {MAX_ID} characters")
         placing = place(self.protocol, task.name, key, fields) if real else Placing(0, "", "")
-        return StagedItem(task.name, key, where, to_json(fields), *placing, answers, explanation)
+        # This encoder takes a quarter of the time of ours.
+        return StagedItem(task.name, key, where, pydantic_core.to_json(fields).decode(), *placing, answers, explanation)
 
     def _read_votes(self, rows: Iterable[VoteRow]) -> None:
-        task_ids = [row.pk for row in task_rows(self.project).values()]
+        names = {row.pk: name for name, row in task_rows(self.project).items()}
         for chunk in chunks(rows):
-            items = Item.objects.filter(task__in=task_ids, kind=Item.Kind.REAL, key__in={row.item for row in chunk})
-            stored = {(task, key): fields for task, key, fields in items.values_list("task__name", "key", "fields")}
+            found = _FIELDS_BY_KEY.all(list(names), to_json(list({row.item for row in chunk})))
+            stored = {(names[task_id], key): pydantic_core.from_json(fields) for task_id, key, fields in found}
             for row in chunk:
                 try:
                     task = self._task(row.task)
@@ -139,6 +153,8 @@ class RowChecker:
 
     def _content(self, task: Task, row: VoteRow, stored: Fields | None) -> Fields:
         """The fields of the item that a vote is for. A file may bring them along."""
+        if stored is not None and not row.fields:
+            return stored
         brought = all(name in row.fields for name in task.cleaners) and any(row.fields[n] for n in task.cleaners)
         if stored is None and (staged := self.spool.item(task.name, row.item)):
             stored = json.loads(staged.fields)
@@ -157,13 +173,13 @@ class RowChecker:
 
     def _answers(self, task: Task, row: VoteRow, fields: Fields) -> str:
         """Return the row's checked answers as JSON. Plain answers repeat a few spellings, so they are cached."""
-        whole = self.options.kind != "model"
-        if not task.is_plain or len(task.with_gold) < len(task.questions) or len(self._parsed) > 10_000:
-            return to_json(task.parse_answers(row.answers, fields, whole=whole))
-        spelling = task.name, repr(row.answers)
-        if spelling not in self._parsed:
-            self._parsed[spelling] = to_json(task.parse_answers(row.answers, fields, whole=whole))
-        return self._parsed[spelling]
+        spelling = (task.name, repr(row.answers)) if task.name in self._plain else None
+        if spelling in self._parsed:
+            return self._parsed[spelling]
+        answers = to_json(task.parse_answers(row.answers, fields, whole=self.options.kind != "model"))
+        if spelling and len(self._parsed) < 10_000:
+            self._parsed[spelling] = answers
+        return answers
 
     def _vote(self, task: Task, row: VoteRow, fields: Fields) -> None:
         # In a file for several tasks, a row leaves the other tasks' questions empty.

@@ -1,11 +1,10 @@
-"""Hold checked rows on disk, so that a file of any size is deduplicated and grouped in constant memory."""
+"""Hold checked rows, so that a file of any size is deduplicated and grouped in bounded memory."""
 
-import sqlite3
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from annotation.queries.chunks import chunks
+from annotation.services.imports.shelf import Shelf
 
 
 class StagedItem(NamedTuple):
@@ -31,55 +30,59 @@ class StagedVote(NamedTuple):
 
 class Spool:
     def __init__(self) -> None:
-        # With no name, SQLite spills to a temporary file that goes when the connection does.
-        self._db = sqlite3.connect("")
-        self._db.executescript("PRAGMA journal_mode=OFF; PRAGMA cache_size=-64000")
-        for table, row, unique in (("item", StagedItem, ""), ("vote", StagedVote, ", worker")):
-            columns = ", ".join(f'"{name}"' for name in row._fields)
-            self._db.execute(f"CREATE TABLE {table} ({columns}, UNIQUE (task, key{unique}))")
+        self._items: Shelf[StagedItem] = Shelf()
+        self._votes: Shelf[dict[str, StagedVote]] = Shelf()
+        """Each item's, by worker."""
+        self._tasks: set[str] = set()
+        self._workers: dict[str, None] = {}
+        self._count = 0
 
     def close(self) -> None:
-        self._db.close()
+        self._items.close()
+        self._votes.close()
 
     def add_item(self, item: StagedItem, *, replace: bool = False) -> StagedItem | None:
         """Returns the earlier row with this id, if there is one."""
-        if self._db.execute("INSERT OR IGNORE INTO item VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", item).rowcount:
-            return None
-        earlier = self.item(item.task, item.key)
-        if replace:
-            self._db.execute("REPLACE INTO item VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", item)
+        task, key = item.task, item.key
+        earlier = self._items.get(task, key)
+        if earlier is None:
+            self._tasks.add(task)
+            self._count += 1
+        if earlier is None or replace:
+            self._items.put(task, key, item, len(item.fields) + len(item.key_answers or "") + len(item.explanation))
         return earlier
 
     def item(self, task: str, key: str) -> StagedItem | None:
-        row = self._db.execute("SELECT * FROM item WHERE task = ? AND key = ?", (task, key)).fetchone()
-        return StagedItem(*row) if row else None
+        return self._items.get(task, key)
 
     def add_vote(self, vote: StagedVote, *, replace: bool = False) -> str | None:
         """Returns the place of the earlier row from this worker on this item, if there is one."""
-        if self._db.execute("INSERT OR IGNORE INTO vote VALUES (?, ?, ?, ?, ?)", vote).rowcount:
-            return None
-        same = "task = ? AND key = ? AND worker = ?"
-        [place] = self._db.execute(f"SELECT place FROM vote WHERE {same}", vote[:3]).fetchone()
-        if replace:
-            self._db.execute(f"UPDATE vote SET place = ?, answers = ? WHERE {same}", (*vote[3:], *vote[:3]))
-        return str(place)
+        task, key, worker, _, answers = vote
+        votes = self._votes.get(task, key) or {}
+        earlier = votes.get(worker)
+        if earlier is None:
+            self._tasks.add(task)
+            self._workers[worker] = None
+            self._count += 1
+        if earlier is None or replace:
+            votes[worker] = vote
+            self._votes.put(task, key, votes, len(answers))
+        return earlier.place if earlier else None
 
     def tasks(self) -> list[str]:
-        return [
-            name for (name,) in self._db.execute("SELECT DISTINCT task FROM item UNION SELECT DISTINCT task FROM vote")
-        ]
+        return sorted(self._tasks)
 
     def workers(self) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT DISTINCT worker FROM vote NOT INDEXED")]
+        return list(self._workers)
 
     def count(self) -> int:
-        return int(self._db.execute("SELECT (SELECT count(*) FROM item) + (SELECT count(*) FROM vote)").fetchone()[0])
+        return self._count
 
     def items(self, task: str) -> Iterator[StagedItem]:
         """Yield the items in the file's order."""
-        return map(StagedItem._make, self._db.execute("SELECT * FROM item WHERE +task = ?", (task,)))
+        return self._items.in_order_put(task)
 
     def votes(self, task: str) -> Iterator[dict[str, list[StagedVote]]]:
         """Chunks of items, each with its votes in the file's order."""
-        rows = map(StagedVote._make, self._db.execute("SELECT * FROM vote WHERE task = ? ORDER BY key, rowid", (task,)))
-        return map(dict, chunks((key, list(votes)) for key, votes in groupby(rows, lambda vote: vote.key)))
+        for chunk in chunks(list(votes.values()) for votes in self._votes.by_key(task)):
+            yield {votes[0].key: votes for votes in chunk}

@@ -9,12 +9,14 @@ from django.db import connection
 from django.utils import timezone
 
 from annotation.models import Item, Lease, Member, ModelLabel, Project, Role, Round, TaskRow, Vote
+from annotation.models.fields import to_json
+from annotation.models.sql import Statement
 from annotation.protocol.anonymous import PSEUDONYM_PREFIX, is_anonymous, is_nameless
 from annotation.protocol.stages import CROWD, EXPERT
 from annotation.queries.chunks import chunks
 from annotation.services.bulk import Updates, insert_rows
 from annotation.services.changes.steps import include, item_step
-from annotation.services.imports.alike import Outcomes, Untouched, untouched
+from annotation.services.imports.alike import Held, Outcomes, Untouched, untouched
 from annotation.services.imports.anonymous import credited
 from annotation.services.imports.problems import Problems
 from annotation.services.imports.spool import StagedVote
@@ -29,6 +31,10 @@ MANY_ITEMS = 50
 DECISIONS = "Final decisions"
 _HAS_OTHERS = "already has other votes, and a round imported as it is takes no more"
 _COLUMNS = ("item_id", "round_id", "member_id", "seat", "answers", "stage", "protocol_version", "created_at")
+_LOCK_BY_KEY = Statement(
+    """SELECT id, key, split, review, status = 'withdrawn' FROM annotation_item
+    WHERE task_id = %s AND kind = 'real' AND key IN TEXTS [[FOR NO KEY UPDATE]]"""
+)
 
 
 class VoteStore:
@@ -51,14 +57,13 @@ class VoteStore:
         self._outcomes = Outcomes()
         # Their votes are refused, or are final decisions.
         self._special = {
-            "",
-            *(name for name, member in self.members.items() if member.status == Member.Status.EXCLUDED),
+            name for name, member in self.members.items() if not name or member.status == Member.Status.EXCLUDED
         }
         self._stamp = project.version, str(connection.ops.adapt_datetimefield_value(timezone.now()))
 
     def store(self, row: TaskRow, staged: Staged) -> Counter[str]:
-        keys, counts = _hold(row, staged)
-        alike = self._alike(row, keys, staged)
+        held, counts = _hold(row, staged)
+        keys, alike = {pk: key for pk, (key, _, _) in held.items()}, self._alike(row, held, staged)
         firsts = list({item.pattern: item for item in alike if item not in self._outcomes}.values())
         if firsts:
             counts += self._store_each(row, {item.item_id: keys.pop(item.item_id) for item in firsts}, staged)
@@ -75,10 +80,12 @@ class VoteStore:
             del keys[item.item_id]
         return counts + Counter(added=len(rows)) + self._store_each(row, keys, staged)
 
-    def _alike(self, row: TaskRow, keys: dict[int, str], staged: Staged) -> list[Untouched]:
-        if self.stage != CROWD or len(keys) < MANY_ITEMS:
+    def _alike(self, row: TaskRow, held: dict[int, Held], staged: Staged) -> list[Untouched]:
+        if self.stage != CROWD or len(held) < MANY_ITEMS:
             return []
-        found = untouched(row, keys, staged)
+        found = untouched(row, held, staged)
+        if not self._special:
+            return found
         return [item for item in found if self._special.isdisjoint(vote.worker for vote in staged[item.key])]
 
     def _store_each(self, row: TaskRow, keys: dict[int, str], staged: Staged) -> Counter[str]:
@@ -215,10 +222,10 @@ def _free_seats(round_: Round, needed: int) -> list[int]:
 
 def store_labels(project: Project, row: TaskRow, source: str, staged: Staged) -> Counter[str]:
     """A model's newer label replaces its older one."""
-    keys, counts = _hold(row, staged)
-    present = ModelLabel.objects.filter(item__in=keys, source=source)
+    held, counts = _hold(row, staged)
+    present = ModelLabel.objects.filter(item__in=held, source=source)
     old = dict(present.values_list("item_id", "answers"))
-    new = {pk: json.loads(staged[key][0].answers) for pk, key in keys.items()}
+    new = {pk: json.loads(staged[key][0].answers) for pk, (key, _, _) in held.items()}
     changed = [pk for pk, answers in new.items() if old.get(pk) != answers]
     counts.update("added" if pk not in old else "updated" for pk in changed)
     counts["unchanged"] += len(new) - len(changed)
@@ -228,10 +235,9 @@ def store_labels(project: Project, row: TaskRow, source: str, staged: Staged) ->
     return counts
 
 
-def _hold(row: TaskRow, staged: Staged) -> tuple[dict[int, str], Counter[str]]:
-    """The keys of the items that can take answers, by id, and the number of answers for those that were withdrawn."""
-    held = row.items.select_for_update(no_key=True).filter(kind=Item.Kind.REAL, key__in=list(staged))
-    found = sorted(held.values_list("id", "key", "status"))
-    keys = {pk: key for pk, key, status in found if status != Item.Status.WITHDRAWN}
-    include(keys)
-    return keys, Counter(withdrawn=sum(len(staged[key]) for pk, key, _ in found if pk not in keys))
+def _hold(row: TaskRow, staged: Staged) -> tuple[dict[int, Held], Counter[str]]:
+    """The items that can take answers, by id, and the number of answers for those that were withdrawn."""
+    found = sorted(_LOCK_BY_KEY.all(row.pk, to_json(list(staged))))
+    held = {pk: (key, split, review) for pk, key, split, review, is_withdrawn in found if not is_withdrawn}
+    include(held)
+    return held, Counter(withdrawn=sum(len(staged[key]) for _, key, _, _, is_withdrawn in found if is_withdrawn))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from django.db.models import Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models import Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery
 
 from annotation.errors import Conflict
 from annotation.models import Item, Project, Round, TaskRow, Vote
@@ -12,7 +12,7 @@ from annotation.protocol.sampling import lowest
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW, Selection
 from annotation.queries.chunks import SIZE, chunks
 from annotation.queries.projects.lookup import real_items, task_rows
-from annotation.services.bulk import Updates, insert_selected
+from annotation.services.bulk import Updates, insert_rows
 from annotation.services.changes.steps import item_step, locked_step
 from annotation.services.items.seat_counts import remove_seats
 from annotation.services.items.settle import settle
@@ -65,18 +65,16 @@ def open_rounds(
     present = Round.objects.filter(item=OuterRef("pk"), stage=stage).exclude(state=Round.State.CANCELLED)
     lacking = items.filter(~Exists(present))
     same = {"stage": stage, "origin": str(origin), "seats": seats, "offered": offered, "early_stop": early_stop}
-    values = {f"new_{name}": Value(value) for name, value in same.items()}
-    rows = lacking.annotate(**values).values_list("id", "task_id", "position", *values)
-    statuses = dict(lacking.values_list("id", "status"))
-    for chunk in chunks(sorted(statuses), 2 * SIZE):
-        with item_step(chunk):
-            insert_selected(
-                Round, ("item_id", "task_id", "position", *same), rows.filter(pk__range=(chunk[0], chunk[-1]))
-            )
+    columns, values = ("item_id", "task_id", "position", *same), tuple(same.values())
+    found = sorted(lacking.values_list("id", "task_id", "position", "status"))
+    for chunk in chunks(found, 5 * SIZE):
+        with item_step(ids := [item[0] for item in chunk]):
+            insert_rows(Round, columns, (item[:3] + values for item in chunk))
             if stage == EXPERT:
-                bar_reviewers(chunk)
+                bar_reviewers(ids)
     # A new item is stored as collecting, so a plain import settles nothing.
-    return {pk for pk, status in statuses.items() if stage != CROWD or status != Item.Status.COLLECTING}
+    collecting = Item.Status.COLLECTING.value
+    return {pk for pk, _, _, status in found if stage != CROWD or status != collecting}
 
 
 def _bind_groups(project: Project) -> set[int]:

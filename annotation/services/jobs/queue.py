@@ -3,17 +3,17 @@
 import logging
 from typing import Any
 
-from celery import current_app
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from kombu.exceptions import KombuError
+from django.utils.module_loading import import_string
 
 from annotation.access import COMMAND, SYSTEM, Action, Actor, require
 from annotation.models import Job, Project
 from annotation.queries.jobs.parameters import JobParameters, ReportParameters
 
 TASK_NAME = "goldsmith.run_job"
+_APP = "annotation.site.celery.app"
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +72,10 @@ def request_report(actor: Actor, project: Project) -> Job:
 
 def publish(uid: str) -> None:
     """Wake a worker. If the broker is down, the ticker tries again."""
+    # Celery takes a tenth of a second to load, and most commands run their own jobs.
+    from kombu.exceptions import KombuError
+
     try:
-        current_app.send_task(TASK_NAME, [uid], retry=False, ignore_result=True)
+        import_string(_APP).send_task(TASK_NAME, [uid], retry=False, ignore_result=True)
     except (KombuError, OSError) as error:
         logger.warning("The broker did not take job %s (%s); it stays queued.", uid, type(error).__name__)

@@ -15,6 +15,7 @@ from annotation.formats.release import Frozen
 from annotation.formats.release.writer import finish_release, in_folder
 from annotation.models import Item, Project, Release
 from annotation.models.fields import random_id
+from annotation.models.sql import Statement
 from annotation.queries.changes.state import whole_snapshot
 from annotation.queries.chunks import chunks
 from annotation.queries.files import open_stored, stored_name
@@ -29,6 +30,8 @@ from annotation.services.items.settle import settle
 from annotation.services.jobs.queue import Run
 from annotation.services.locks import lock_for_items
 from annotation.text import listing, quote
+
+_MARK_RELEASED = Statement("UPDATE annotation_item SET released = %s WHERE id IN LIST AND released IS NULL")
 
 
 def freeze(run: Run) -> None:
@@ -70,7 +73,7 @@ def _check_images(project: Project, draft: Frozen) -> None:
     """A release names its images and does not copy them, so each must be in storage, whole."""
     checked: set[str] = set()
     for name, task in draft.protocol.task.items():
-        for row in draft.gold(name) if any(block.kind.value.holds_images for block in task.show) else ():
+        for row in draft.gold(name) if task.holds_images else ():
             for path in set(task.images(draft.fields(row))) - checked:
                 open_stored(project, path, what=f"An image of the item {quote(row['id'])}").close()
                 checked.add(path)
@@ -120,7 +123,7 @@ def _fix_splits(project: Project, plan: Plan, number: int) -> None:
         updates.add(pk, split=plan.drawn[pk])
     updates.write()
     for chunk in chunks(plan.included):
-        Item.objects.filter(pk__in=chunk, released=None).update(released=number)
+        _MARK_RELEASED.run(number, chunk)
     # Items that were left out may now be bound for their group's split, and need the experts.
     if drawn and splits.group_by:
         select(project, project.protocol.task)

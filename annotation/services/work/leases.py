@@ -19,7 +19,7 @@ from annotation.protocol.item_placement import is_swapped
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW
 from annotation.queries.changes.state import check_not_reached
 from annotation.queries.paid_crowd.visits import has_crowd_work
-from annotation.queries.projects.lookup import task_rows
+from annotation.queries.projects.lookup import by_name
 from annotation.queries.work.worksheet import find_lease
 from annotation.services.changes.waiting import after_any_change
 from annotation.services.locks import lock_item, lock_member
@@ -56,9 +56,7 @@ def _take_next(member: Member, project: Project) -> Lease | NoWork:
         with transaction.atomic():
             member = lock_member(member)
             found = _offer(member, project)
-            if isinstance(found, Lease):
-                statements.SAVE_PLACE.run(to_json(member.place), member.pk)
-            elif found:
+            if isinstance(found, NoWork):
                 note_no_work(member, project, found.reason)
         if found is not None:
             return found
@@ -100,10 +98,12 @@ def _offer(member: Member, project: Project) -> Lease | NoWork | None:
         return NoWork("finished")
     if reason:
         return NoWork(reason)
-    rows = [row for name, row in task_rows(project).items() if not member.tasks or name in member.tasks]
+    found = statements.TASKS_AND_ANY_OPEN_LEASE.all(member.pk, project.pk)
+    tasks = by_name(project, (row for row, _ in found))
+    rows = [row for name, row in tasks.items() if not member.tasks or name in member.tasks]
     if any(row.changing for row in rows):
         raise Busy
-    if held := _resume(member, project):
+    if found[0][1] and (held := _resume(member, project)):
         return held
     if batch_is_done(member, project):
         return NoWork(LIMIT_REACHED)
@@ -226,16 +226,18 @@ def _renewal(project: Project, row: TaskRow) -> dict[str, object]:
 def _lease(member: Member, project: Project, row: TaskRow, stage: str, item_id: int, seat: Seat | None = None) -> Lease:
     if stage != checks.QUALIFICATION:
         member.place["served"] = member.place.get("served", 0) + 1
-    lease = Lease(
-        item=statements.ITEM_BY_ID.first(item_id)[0],
-        task=row,
-        round_id=seat.round_id if seat else None,
-        member=member,
-        stage=stage,
-        seat=seat.number if seat else None,
-        free_at=_expiry(project, row),
-        protocol_version=project.version,
-    )
-    lease.swapped = is_swapped(project.protocol, row.name, lease.item.key, member.uid)
-    insert(lease)
+    [item] = statements.ITEM_BY_ID.first(item_id)
+    values = {
+        "item_id": item_id,
+        "task_id": row.pk,
+        "round_id": seat.round_id if seat else None,
+        "member_id": member.pk,
+        "stage": stage,
+        "seat": seat.number if seat else None,
+        "free_at": _expiry(project, row),
+        "protocol_version": project.version,
+        "swapped": is_swapped(project.protocol, row.name, item.key, member.uid),
+    }
+    lease = insert(Lease, values, (statements.SAVE_PLACE, to_json(member.place), member.pk))
+    lease.item, lease.task, lease.member = item, row, member
     return lease

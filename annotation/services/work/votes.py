@@ -44,10 +44,8 @@ def submit(actor: Actor, lease_uid: str, answers: Any, revision: int = 0) -> Rec
         earlier = {} if lease.state == Lease.State.OPEN else {vote.revision: vote for vote in lease.votes.all()}
         if revision not in earlier or earlier[revision].answers != clean:
             _check_may_vote(member, project)
-            vote = Vote(item=lease.item, round=round_, member=member, lease=lease, stage=lease.stage)
-            vote.swapped = lease.swapped
-            vote.answers, vote.revision, vote.protocol_version = clean, revision, _version_seen(lease, answers)
-            _store(vote, lease, earlier[max(earlier)] if earlier else None)
+            given = {"answers": clean, "revision": revision, "protocol_version": _version_seen(lease, answers)}
+            _store(given, member, lease, round_, earlier[max(earlier)] if earlier else None)
     finished = lease.stage == checks.QUALIFICATION
     return Receipt(project, checks.qualification_result(member, last=lease) if finished else None)
 
@@ -90,21 +88,28 @@ def _check_may_vote(member: Member, project: Project) -> None:
         raise Conflict(gettext_noop("Your work in this project has been stopped, so this answer was not saved."))
 
 
-def _store(vote: Vote, lease: Lease, previous: Vote | None) -> None:
-    project, task, member, round_ = lease.task.project, task_of(lease), vote.member, vote.round
+def _store(given: dict[str, Any], member: Member, lease: Lease, round_: Round | None, previous: Vote | None) -> None:
+    """`given` has the vote's answers, revision and protocol version."""
+    project, task, item = lease.task.project, task_of(lease), lease.item
     if round_ and round_.state == Round.State.CANCELLED:
         raise Conflict(TAKEN_OVER)
-    if previous:
-        _check_may_change(project, lease, previous, vote)
-        Vote.objects.filter(pk=previous.pk).update(state=Vote.State.SUPERSEDED)
-        vote.seat, vote.seconds = previous.seat, previous.seconds
-    else:
-        _use_seat(lease, vote)
-    if round_ is None:
-        vote.correct = is_right(task, vote.answers, vote.item.key_answers, vote.item.fields)
-    insert(vote)
+    vote = given | {"item_id": item.pk, "round_id": lease.round_id, "member_id": member.pk, "lease_id": lease.pk}
+    vote |= {"stage": lease.stage, "swapped": lease.swapped}
     newly_answered = 0 if previous else 1
-    statements.COUNT_MEMBER_VOTE.run(newly_answered, member.pk)
+    updates: list[tuple[Any, ...]] = [(statements.COUNT_MEMBER_VOTE, newly_answered, member.pk)]
+    if previous:
+        _check_may_change(member, lease, previous, given["revision"])
+        Vote.objects.filter(pk=previous.pk).update(state=Vote.State.SUPERSEDED)
+        vote |= {"seat": previous.seat, "seconds": previous.seconds}
+    else:
+        vote |= _seat_of(lease)
+        updates.append((statements.CLOSE_LEASE, lease.pk))
+    may_close = round_ and (previous or round_.cast + 1 >= round_.offered or round_.early_stop)
+    if round_ is None:
+        vote["correct"] = is_right(task, given["answers"], item.key_answers, item.fields)
+    elif not may_close:
+        updates.append((statements.COUNT_ROUND_VOTE, round_.pk))
+    insert(Vote, vote, *updates)
     member.answered += newly_answered
 
     if lease.stage == checks.QUALIFICATION:
@@ -113,25 +118,22 @@ def _store(vote: Vote, lease: Lease, previous: Vote | None) -> None:
         checks.finish_qualification(member, project)
     elif round_ is None:
         checks.watch_accuracy(member, project, task)
-    elif previous or round_.cast + 1 >= round_.offered or round_.early_stop:
-        settle(project, [vote.item_id])
-    else:
-        statements.COUNT_ROUND_VOTE.run(round_.pk)
+    elif may_close:
+        settle(project, [item.pk])
 
 
-def _use_seat(lease: Lease, vote: Vote) -> None:
-    """Move the lease's seat to the vote. A late vote counts for as long as nobody has taken the seat over."""
+def _seat_of(lease: Lease) -> dict[str, Any]:
+    """The seat and time of the lease's first vote. A late vote counts for as long as nobody has taken the seat over."""
     if lease.state == Lease.State.SKIPPED:
         raise Conflict(gettext_noop("You skipped this item, so it cannot be answered any more."))
     if lease.state != Lease.State.OPEN or lease.free_at is None:
         raise Conflict(TAKEN_OVER)
-    vote.seat = lease.seat
-    vote.seconds = max(0, (min(timezone.now(), lease.free_at) - lease.started_at).total_seconds())
-    statements.CLOSE_LEASE.run(lease.pk)
+    seconds = (min(timezone.now(), lease.free_at) - lease.started_at).total_seconds()
+    return {"seat": lease.seat, "seconds": max(0.0, seconds)}
 
 
-def _check_may_change(project: Project, lease: Lease, previous: Vote, vote: Vote) -> None:
-    if vote.revision <= previous.revision:
+def _check_may_change(member: Member, lease: Lease, previous: Vote, revision: int) -> None:
+    if revision <= previous.revision:
         said = gettext_noop(
             "This item already has another answer from you. To change it, send a revision above %(revision)d."
         )
@@ -140,10 +142,10 @@ def _check_may_change(project: Project, lease: Lease, previous: Vote, vote: Vote
         raise Conflict(gettext_noop("This answer has been voided, so it cannot be changed."))
     if lease.state == Lease.State.SHOWN:
         raise Conflict(gettext_noop("You have since seen this item's votes, so your answer cannot be changed."))
-    if lease.stage == checks.QUALIFICATION and vote.member.qualified is not None:
+    if lease.stage == checks.QUALIFICATION and member.qualified is not None:
         raise Conflict(gettext_noop("The qualification is over, so its answers cannot be changed."))
     # A check is refused after a release too, or trying would tell it from a real item.
-    if lease.stage != checks.QUALIFICATION and _is_used(project, vote.item, previous):
+    if lease.stage != checks.QUALIFICATION and _is_used(lease.task.project, lease.item, previous):
         raise Conflict(gettext_noop("This answer has already been used, so it cannot be changed."))
 
 
