@@ -12,7 +12,7 @@ from agreement import fleiss_kappa
 from annotation.access import COMMAND
 from annotation.errors import Conflict
 from annotation.formats.release.verify import verify_release
-from annotation.models import Item, User, Vote
+from annotation.models import Item, Round, User, Vote
 from annotation.protocol.document import Document
 from annotation.protocol.yaml_edit import with_data, with_key
 from annotation.queries.work.outlook import outlook
@@ -307,3 +307,24 @@ def test_more_votes_that_are_taken_back_bring_early_stop_to_no_further_round():
         edit_protocol(COMMAND, study.project, json.dumps(source))
     take_back_edit(COMMAND, study.project, study.project.version)
     assert study.statuses() == {"i0": "collecting"}
+
+
+@pytest.mark.parametrize("between", ["import", "edit"])
+def test_only_the_edit_that_switches_early_stop_brings_it_to_a_round(between):
+    study = Study(items=1, crowd={"votes": 3})
+    for _ in range(2):
+        study.vote(study.join())
+
+    def save(votes, **keys):
+        source = study.project.protocol.as_data() | {"crowd": {"votes": votes, "early_stop": True}} | keys
+        edit_protocol(COMMAND, study.project, json.dumps(source))
+
+    save(3)
+    save(4)
+    if between == "import":
+        study.load([{"id": "later", "text": "later"}])
+    else:
+        save(4, expert={"votes": 2})
+    save(3)
+    assert not Round.objects.get(item__key="i0").early_stop
+    assert study.statuses()["i0"] == "collecting"

@@ -24,8 +24,11 @@ _AUDITED = (Vote.State.LIVE, Vote.State.REDONE, Vote.State.EXCLUDED)
 """A vote on an ended round stays marked as excluded after its member is reinstated, and the audit then counts it."""
 
 
-def select(project: Project, tasks: Collection[str]) -> None:
-    """Call after items, their splits or the protocol changed. The caller holds the project."""
+def select(project: Project, tasks: Collection[str], *, switched: Collection[str] = ()) -> None:
+    """Call after items, their splits or the protocol changed. The caller holds the project.
+
+    `switched` names the tasks in which an edit has just turned early stop on or off.
+    """
     protocol = project.protocol
     touched = _bind_groups(project) if protocol.splits.group_by else set()
     for name, row in task_rows(project).items():
@@ -42,8 +45,9 @@ def select(project: Project, tasks: Collection[str]) -> None:
             touched |= _shrink_unvoted(protocol, row, stage)
         for stage in (CROWD, EXPERT, REVIEW):
             touched |= remove_seats(row, stage, task.seats(stage))
-        # Judged by the smaller of the old and the new N, so that more votes can be taken back without a trace.
-        touched |= _switch_early_stop(row, task.crowd.early_stop)
+        if name in switched:
+            # Judged by the smaller of the old and the new N, so that more votes can be taken back without a trace.
+            touched |= _switch_early_stop(row, task.crowd.early_stop)
         for stage in (CROWD, EXPERT, REVIEW):
             touched |= _add_seats(row, stage, task.seats(stage))
         if task.crowd.votes:

@@ -22,14 +22,16 @@ def tasks_to_refit(old: Protocol, new: Protocol) -> list[str]:
     return [name for name in new.task if name in old.task and _rules(old, name) != _rules(new, name)]
 
 
-def refit_items(project: Project, tasks: list[str]) -> None:
-    """Raises Conflict if an item lacks what the protocol now needs."""
+def refit_items(project: Project, tasks: list[str], old: Protocol) -> None:
+    """Fit the items from `old` to the project's protocol. Raises Conflict if an item lacks what that needs."""
     rows = [row for name, row in task_rows(project).items() if name in tasks]
     for row in rows:
         for chunk in chunks(list(row.items.order_by("id").values_list("id", flat=True))):
             _refit(project.protocol, row, chunk)
     if rows:
-        select(project, tasks)
+        new = project.protocol
+        switched = [name for name in tasks if old.task[name].crowd.early_stop != new.task[name].crowd.early_stop]
+        select(project, tasks, switched=switched)
     for row in rows:
         settle(project, row.items.filter(kind=Item.Kind.REAL).order_by("id").values_list("id", flat=True))
 

@@ -130,8 +130,9 @@ def _spread(change: Making, project: Project, source: str, restarted: Sequence[s
 
 
 def _adopt(project: Project, source: str, refitted: list[str]) -> None:
+    old = project.protocol
     project.source, project.version = source, project.version + 1
-    refit_items(project, refitted)
+    refit_items(project, refitted, old)
 
 
 def _save(actor: Actor, project: Project, **details: int) -> None:
