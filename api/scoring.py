@@ -18,6 +18,7 @@ from annotation.formats.release.layout import json_line
 from annotation.models import Submission
 from annotation.queries.scoring.submissions import (
     comparisons_of,
+    find_in_any_release,
     find_split,
     find_submission,
     mistakes_of,
@@ -47,9 +48,7 @@ class SubmissionBody(FileBody):
 
 
 class CarryBody(RequestSerializer):
-    release = serializers.IntegerField(
-        min_value=1, max_value=10**9, help_text="The number of the release to score it on"
-    )
+    submission = text(help_text="The id of a submission to another release of the project")
 
 
 class SubmissionShape(ReplySerializer):
@@ -137,15 +136,14 @@ class Unlist(SubmissionResource):
         return accepted(request, unlist(self.actor, self.submission(slug, number, id)))
 
 
-class Carry(SubmissionResource):
+class Carry(ReleaseResource):
     @extend_schema(request=CarryBody, responses={202: JobShape})
-    def post(self, request: Request, slug: str, number: int, id: str) -> Response:
-        """Score the same predictions on another release, for the items whose content is unchanged."""
-        submission = self.submission(slug, number, id)
-        require(self.actor, Action.MANAGE, submission.release.project)
-        return accepted(
-            request, carry_over(self.actor, submission, self.release(slug, self.read(CarryBody)["release"]))
-        )
+    def post(self, request: Request, slug: str, number: int) -> Response:
+        """Score another release's submission on this one, for the items whose content is unchanged."""
+        release = self.release(slug, number)
+        require(self.actor, Action.MANAGE, release.project)
+        submission = find_in_any_release(self.actor, release.project, self.read(CarryBody)["submission"])
+        return accepted(request, carry_over(self.actor, submission, release))
 
 
 class LeaderboardView(ReleaseResource):
@@ -167,6 +165,6 @@ urlpatterns = [
     path(f"{R}submissions/<slug:id>/", SubmissionView.as_view(), name="submission"),
     path(f"{R}submissions/<slug:id>/errors/", Mistakes.as_view(), name="submission-errors"),
     path(f"{R}submissions/<slug:id>/unlist/", Unlist.as_view(), name="submission-unlist"),
-    path(f"{R}submissions/<slug:id>/carry/", Carry.as_view(), name="submission-carry"),
+    path(f"{R}carry/", Carry.as_view(), name="carry"),
     path(f"{R}leaderboard/", LeaderboardView.as_view(), name="leaderboard"),
 ]

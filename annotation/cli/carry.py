@@ -8,7 +8,7 @@ from annotation.cli.jobs import run
 from annotation.cli.options import release_option, split_option
 from annotation.queries.projects.lookup import find_project
 from annotation.queries.releases.lookup import find_release
-from annotation.queries.scoring.submissions import left_behind
+from annotation.queries.scoring.submissions import left_behind, listed_names
 from annotation.services.scoring.submissions import carry_over
 
 
@@ -26,6 +26,7 @@ def carry(slug: str, number: int | None, split: str) -> None:
     submissions = left_behind(COMMAND, release, split)
     for submission in submissions:
         result = run(carry_over(COMMAND, submission, release), "Scoring")
-        click.echo(f"{submission.model}: {result['notes'][0]}")
+        name = listed_names(COMMAND, release, split)[result["submission"]]
+        click.echo(f"{name}: {result['notes'][0]}")
     if not submissions:
         click.echo(f"No model of an earlier release is missing from release {release.number}.")

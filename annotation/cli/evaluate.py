@@ -21,6 +21,7 @@ from annotation.services.llm.endpoints import find_address
 from annotation.services.llm.evaluations import EvaluateOptions, plan_evaluation, read_judge, start_evaluation
 from annotation.services.llm.judge_runs import JudgeOptions
 from annotation.services.llm.label_runs import give_up_on_killed_commands
+from annotation.text import counted
 
 
 @click.command()
@@ -29,7 +30,7 @@ from annotation.services.llm.label_runs import give_up_on_killed_commands
 @click.option("--model", "models", required=True, multiple=True, metavar="NAME", help="Repeat it for several.")
 @click.option("--shots", default=0, show_default=True, metavar="K", help="Solved examples from train, else dev.")
 @click.option("--reasoning", is_flag=True, help="Ask for reasons before the answer.")
-@click.option("--images/--no-images", default=True, help="Whether to send the images. It does by default.")
+@click.option("--no-images", is_flag=True, help="Hide the items' images from the models.")
 @release_option
 @split_option
 @click.option("--task", default="", help="By default, every task.")
@@ -51,6 +52,7 @@ def evaluate(slug: str, models: tuple[str, ...], number: int | None, rubric: Pat
         judge_address = find_address(COMMAND, project, judge_endpoint or endpoint, judge_key)
     rubric_text = decode(rubric.read_bytes()) if rubric else ""
     judge = read_judge(judge_address, options.pop("judge"), rubric_text, options.pop("top_grade"))
+    options["images"] = not options.pop("no_images")
     callings = [replace(calling, model=model) for model in models]
     plan = plan_evaluation(COMMAND, release, address, callings, EvaluateOptions(**options), judge)
     click.echo(f"This will make {plan.in_words()}")
@@ -76,5 +78,6 @@ def _print(result: dict[str, Any]) -> None:
     print_flips(result)
     print_failures(result)
     for judging in result["judgings"]:
-        click.echo(f"The judge graded {judging['graded']:,} answers, and {judging['remaining']:,} have no grade.")
+        graded = counted(judging["graded"], "answer")
+        click.echo(f"The judge graded {graded}, and left {judging['remaining']:,} without a grade.")
         print_failures(judging)

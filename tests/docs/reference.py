@@ -101,7 +101,8 @@ def _route(method, path, operation, shapes):
         shape = shapes[body["$ref"].rpartition("/")[2]]
         keys += [(key, key in shape.get("required", ())) for key in shape["properties"]]
     takes = ", ".join(f"**`{key}`**" if required else f"`{key}`" for key, required in keys)
-    takes = takes or ("The protocol, as JSON or YAML" if body else "")
+    if body and "$ref" not in body:
+        takes = "; ".join(filter(None, ("The protocol, as JSON or YAML", takes)))
     return f"`{method} {short}`", takes, min(operation["responses"]), operation.get("description", "")
 
 

@@ -34,6 +34,10 @@ def test_the_reference_is_what_the_code_gives():
     assert reference.PAGE.read_text() == reference.page(), "Run: python -m tests.docs.reference"
 
 
+def test_the_reference_names_the_protocol_as_a_body_also_beside_a_query():
+    assert "| `PUT P/protocol/` | The protocol, as JSON or YAML; `?restart=` |" in reference.page()
+
+
 def test_every_option_and_route_says_what_it_does():
     options = [(name, one) for name, command in reference.commands() for one in command.params]
     assert [f"{name} {one.opts[0]}" for name, one in options if isinstance(one, click.Option) and not one.help] == []

@@ -1,6 +1,6 @@
 import json
 import re
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -20,7 +20,7 @@ from annotation.services.llm.evaluations import read_judge, start_evaluation, st
 from annotation.services.releases.retract import retract
 from tests.imports.test_imports import zipped
 from tests.llm.runs import evaluate, plan
-from tests.llm.stand_in import Raw
+from tests.llm.stand_in import Raw, StandIn
 from tests.scoring.benchmarks import OPEN, Benchmark, value
 from tests.studies import picture, with_tasks
 
@@ -182,6 +182,27 @@ def test_open_answers_are_judged_once_and_stay_judged_when_another_task_is_added
     assert sorted(call.number for call in stand_in.calls if call.body["model"] == "judge") == [0, 1, 2]
     [entry] = listed(study).values()
     assert (entry.judges["write"]["label"]["name"], entry.run["answered"]) == ("judge", {"write": 3, "pick": 3})
+
+
+def test_the_command_can_hide_images_and_ask_a_judge_on_another_server_with_its_own_key(
+    stand_in, monkeypatch, tmp_path
+):
+    study = Benchmark(show=[{"type": "text", "field": "text"}, {"type": "images", "field": "photo"}], questions=OPEN)
+    study.load(zipped([{"id": "i0", "text": "text 0", "photo": "a.png"}], a=picture()), "items.zip")
+    study.load_votes({"i0": "A"}, as_is=True)
+    study.release()
+    (tmp_path / "rubric.md").write_text("Be fair.")
+    monkeypatch.setenv("JUDGE_KEY", "for-the-judge")
+    with closing(StandIn()) as judge:
+        stand_in.answer, judge.answer = lambda call: {"label": "B"}, lambda call: {"grade": 1}
+        arguments = [study.slug, "--endpoint", stand_in.url, "--model", "m", "--judge", "j", "--top-grade", "2"]
+        arguments += ["--rubric", str(tmp_path / "rubric.md"), "--judge-endpoint", judge.url]
+        for more in ([], ["--no-images"]):
+            done = CliRunner().invoke(command, [*arguments, "--judge-key-variable", "JUDGE_KEY", *more])
+            assert "The judge graded 1 answer," in done.output
+    assert ["image_url" in json.dumps(call.body) for call in stand_in.calls] == [True, False]
+    assert {(call.body["model"], "for-the-judge" in str(call.headers)) for call in judge.calls} == {("j", True)}
+    assert not [call for call in stand_in.calls if "for-the-judge" in str(call.headers)]
 
 
 def test_page_and_rest_say_the_calls_first_and_keep_the_record_until_a_retraction(stand_in):

@@ -48,7 +48,7 @@ WHO = {
         correct-item job models model-panels model-run model-run-stop model-run-labels model-run-failures judging judge
         judge-stop judge-grades protocol protocol-preview protocol-version release-check release-freeze
         instruction-pictures
-        release-retract submission-unlist leaderboard-carry api:submission-carry
+        release-retract submission-unlist leaderboard-carry api:carry
         protocol-take-back answer-flag retire-item api:flag-replies api:reuse
         evaluations evaluation-stop evaluation-replies api:evaluations api:evaluation-stop api:evaluation-replies
         pay-reconcile api:reconciliation api:pay-decisions

@@ -105,9 +105,9 @@ def test_predictions_are_carried_over_only_where_the_content_is_unchanged():
     study.release()
     manager = study.join("manager")
 
-    url = f"{study.api}releases/1/submissions/{first['m']}/carry/"
-    assert study.join("researcher").rest().post(url, {"release": 2}).status_code == 403
-    result = run_to_end(study.project.jobs.get(uid=manager.rest().post(url, {"release": 2}).json()["id"])).result
+    url, body = f"{study.api}releases/2/carry/", {"submission": first["m"]}
+    assert study.join("researcher").rest().post(url, body).status_code == 403
+    result = run_to_end(study.project.jobs.get(uid=manager.rest().post(url, body).json()["id"])).result
     assert (value(result), result["gaps"][0]["missing"]) == (1 / 4, 2)
     assert "from release 1, and cover 2 of this split's 4 items" in result["notes"][0]
 
@@ -124,3 +124,21 @@ def test_predictions_are_carried_over_only_where_the_content_is_unchanged():
         "model:page",
     ]
     assert "No model of an earlier release" in CliRunner().invoke(main, ["carry", study.slug]).stdout
+
+
+def test_carrying_over_names_two_models_of_one_name_as_the_leaderboard_does():
+    study = Benchmark.of(["AAA", "BBB"])
+    study.score("AB")
+    study.score("BA", actor=study.join("researcher").actor)
+    study.release()
+    lines = CliRunner().invoke(main, ["carry", study.slug]).stdout.splitlines()
+    assert [line.partition(":")[0] for line in lines] == ["m", "m (2)"]
+    assert [row["raters"] for row in study.tables()[0]["rows"] if row["rank"]] == ["model:m", "model:m (2)"]
+
+
+def test_nothing_is_carried_over_from_the_same_release_or_another_project():
+    study, other = Benchmark.of(["AAA"]), Benchmark.of(["AAA"])
+    client, url = study.join("manager").rest(), f"{study.api}releases/1/carry/"
+    for source, problem in ((study, "already scored on release 1"), (other, "No release of this project has")):
+        reply = client.post(url, {"submission": source.score("A")["submission"]})
+        assert (reply.status_code, problem in reply.json()["detail"]) == (400, True)

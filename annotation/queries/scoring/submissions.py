@@ -73,6 +73,14 @@ def find_submission(actor: Actor, release: Release, uid: str) -> Submission:
     return submission
 
 
+def find_in_any_release(actor: Actor, project: Project, uid: str) -> Submission:
+    require(actor, Action.MANAGE, project)
+    submission = Submission.objects.filter(release__project=project, uid=uid).defer("results").first()
+    if submission is None:
+        raise BadInput(f"No release of this project has a submission {quote(uid)}.")
+    return submission
+
+
 def sender_of(submission: Submission) -> str:
     """Who submitted it: their name in the project, else their pseudonym there, else their user name."""
     if submission.user is None:
@@ -95,6 +103,12 @@ def submissions_today(actor: Actor, project: Project) -> QuerySet[Job]:
 def tables_of(actor: Actor, release: Release, split: str) -> list[Table]:
     """Empty until there is a submission."""
     return [table for table in _all_tables(actor, release, split) if not is_breakdown(table)]
+
+
+def listed_names(actor: Actor, release: Release, split: str) -> dict[str, str]:
+    """By submission id, each model's name on the leaderboard, where models that share a name are numbered."""
+    rows = (row for table in tables_of(actor, release, split) for row in table["rows"])
+    return {row["submission"]: row["raters"].removeprefix("model:") for row in rows if row["submission"]}
 
 
 def results_table_of(actor: Actor, release: Release, split: str, by: str | None = None) -> ResultsTable | None:

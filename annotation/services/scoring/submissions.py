@@ -93,7 +93,7 @@ def carry_over(actor: Actor, submission: Submission, release: Release) -> Job:
     """Score a submission's predictions on another release, for the items whose content is the same there."""
     require(actor, Action.MANAGE, release.project)
     if release.pk == submission.release_id:
-        raise BadInput(f"The submission is already scored on release {release.number}. Name another release.")
+        raise BadInput(f"The submission is already scored on release {release.number}. Name one from another release.")
     files_of(submission.release)
     split = find_split(release, submission.split)
     return start_rescoring(
