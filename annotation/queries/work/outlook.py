@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import Count, F, Q
 
-from annotation.models import Member, Project, Role, statements
+from annotation.models import Member, Project, Role, Vote, statements
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW
 from annotation.queries.projects.lookup import task_rows
 
@@ -30,8 +30,8 @@ def outlook(member: Member, project: Project) -> Outlook:
     counts = statements.OUTLOOK.first(project.pk, not member.tasks, own, *stages, *stages, *[member.pk] * 3)
     rounds, still_open, known, skipped, voided, examples, replies = map(int, counts)
     if is_worker and (pilot := project.protocol.limits.pilot):
-        outside = member.votes.filter(stage=CROWD, round__position__gt=F("round__task__horizon")).count()
-        rounds = min(rounds, pilot * len(member.tasks or project.protocol.task) + outside)
+        size = pilot * len(member.tasks or project.protocol.task)
+        rounds = min(rounds, size + _outside_pilot(member, size + known))
     # After a redo or a restart, they may be asked about an item again.
     done = member.answered - (member.answered_as_worker or 0) + skipped - voided
     if is_worker and any(task.crowd.checks or task.crowd.qualification for task in project.protocol.task.values()):
@@ -42,3 +42,14 @@ def outlook(member: Member, project: Project) -> Outlook:
     if is_worker and (batch := project.protocol.limits.per_worker):
         left = min(left, batch - (member.answered - member.uncounted))
     return Outlook(max(1, left), examples > 0, replies > 0)
+
+
+def _outside_pilot(member: Member, latest: int) -> int:
+    """At most how many of the member's answers were to items beyond the pilot.
+
+    Only the latest are read, as many as the pilot can give one person. Earlier ones are taken to be outside it.
+    """
+    answers = member.votes.filter(lease__isnull=False).exclude(state=Vote.State.SUPERSEDED).order_by("-lease_id")
+    beyond = Count("pk", filter=Q(stage=CROWD, round__position__gt=F("round__task__horizon")))
+    outside: int = Vote.objects.filter(pk__in=answers.values("pk")[:latest]).aggregate(n=beyond)["n"]
+    return outside + max(0, member.answered - latest)
