@@ -1,4 +1,7 @@
-"""Serve static scripts and styles without their comments and indentation, for the annotation page's 100 KB."""
+"""Serve static scripts and styles without their comments and indentation, for the annotation page's 100 KB.
+
+A stylesheet is served with the files that it imports, since that page may also make only eight requests.
+"""
 
 import re
 from collections.abc import Callable
@@ -14,6 +17,7 @@ from rcssmin import cssmin
 from rjsmin import jsmin
 
 _NAME = re.compile(r"([\w-]{1,50}/)?[\w-]{1,50}\.(js|css)")
+_IMPORT = re.compile(r'^@import "([^"]+)";', re.MULTILINE)
 
 
 def like_a_static_file(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
@@ -30,9 +34,11 @@ def minified(request: HttpRequest, asset: str) -> HttpResponse:
     found = _NAME.fullmatch(asset) and finders.find(asset)
     if not found:
         raise Http404
-    source = Path(found).read_text(encoding="utf-8")
+    file = Path(found)
+    source = file.read_text(encoding="utf-8")
     if asset.endswith(".js"):
         return script_response(source)
+    source = _IMPORT.sub(lambda match: (file.parent / match[1]).read_text(encoding="utf-8"), source)
     return HttpResponse(cssmin(source), content_type="text/css; charset=utf-8")
 
 

@@ -1,13 +1,17 @@
 """The annotation page's routes, as its script uses them."""
 
+import json
 import re
 
 import pytest
 from django.contrib.auth.models import AnonymousUser
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from annotation.access import COMMAND
 from annotation.models import Flag, Lease, Member, Vote
 from annotation.services.items.actions import redo
+from annotation.services.projects.edit import edit_protocol
 from annotation.web.work.page import preview_page
 from tests.studies import Study
 
@@ -48,6 +52,12 @@ def test_opening_the_page_takes_no_seat_and_a_vote_brings_the_next_item():
     assert desk.data("lease") != first
     desk.act("skip")
     assert desk.data("reason") == "finished"
+
+
+def test_the_stylesheet_comes_in_one_reply_with_all_that_it_imports(client):
+    styles = client.get("/min/goldsmith.css").text
+    assert "@import" not in styles
+    assert all(rule in styles for rule in (":root{", ".topbar{", ".prose{", ".blocks{", ".questions{", ".desk{"))
 
 
 def test_a_preview_shows_only_the_shown_fields_and_cannot_be_submitted(rf):
@@ -129,6 +139,23 @@ def test_a_pilot_counts_down_its_own_items_and_says_that_more_may_come():
         desk.vote("A")
     assert left == ["3", "2", "1"]
     assert "More items may come" in desk.html
+
+
+def test_a_pilot_after_much_work_reads_only_the_latest_votes_and_still_counts_down():
+    study = Study(items=40)
+    desk, left = Desk(study), []
+    study.work(desk.person)
+    study.load([{"id": f"later{n}", "text": "later"} for n in range(400)])
+    edit_protocol(COMMAND, study.project, json.dumps(study.project.protocol.as_data() | {"limits": {"pilot": 5}}))
+    with CaptureQueriesContext(connection) as queries:
+        desk.next()
+    [read] = [query["sql"] for query in queries if "horizon" in query["sql"] and "COUNT" in query["sql"]]
+    assert "LIMIT 5" in read
+    while "data-left" in desk.html:
+        left.append(int(desk.data("left")))
+        desk.vote("A")
+    assert left
+    assert left == [5, 4, 3, 2, 1][: len(left)]
 
 
 def test_a_repeated_vote_never_lands_on_the_next_item():
