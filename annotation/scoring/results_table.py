@@ -1,5 +1,6 @@
 """The one table that a paper prints: a row for each baseline and model, and a column for each task, tag or slice."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -28,7 +29,7 @@ from annotation.scoring.schema import (
 from annotation.text import and_list, listing, quote
 
 BY_TASK = "task"
-BASELINES, SUBMITTED = "Baselines", "Submitted"
+BASELINES, SUBMITTED, ZERO_SHOT = "Baselines", "Submitted", "zero-shot"
 _BASELINES = (RANDOM, MAJORITY, HUMAN)
 _BOLD = "Bold: no model is significantly better (paired tests with Holm's correction, at the 5% level)."
 _NO_ITEMS = Interval(value=None, low=None, high=None, n=0, reason="No items")
@@ -99,8 +100,13 @@ def results_table(tables: Sequence[Table], settings: Mapping[str, str], by: str 
     return ResultsTable(by=by, choices=choices, columns=columns, rows=rows, notes=notes)
 
 
-def _row_order(row: ResultsRow) -> tuple[int, str]:
-    return (_BASELINES.index(row["raters"]), "") if row["raters"] in _BASELINES else (len(_BASELINES), row["group"])
+def _row_order(row: ResultsRow) -> tuple[int, int, str]:
+    """Baselines, then prompted models from the fewest examples to the most, then the other settings by name."""
+    if row["raters"] in _BASELINES:
+        return 0, _BASELINES.index(row["raters"]), ""
+    if shots := re.match(r"(\d+)-shot", row["group"].replace(ZERO_SHOT, "0-shot")):
+        return 1, int(shots[1]), row["group"]
+    return 2, 0, row["group"]
 
 
 def _main_column(table: Table) -> int:

@@ -67,6 +67,14 @@ def test_models_are_grouped_by_setting_under_the_baselines_with_the_best_and_its
     assert submitter.get(url, {"by": "level"}).status_code == 400
 
 
+def test_settings_go_from_zero_shot_to_the_most_examples_and_then_by_name():
+    study, settings = Benchmark.of(["AAA"]), ["zero-shot", "5-shot", "10-shot", "fine-tuned", "trained"]
+    for setting in sorted(settings):
+        study.score("A", setting, setting=setting)
+    rows = study.join("researcher").rest().get(f"{study.api}releases/1/leaderboard/").json()["results"]["rows"]
+    assert [row["group"] for row in rows if row["submission"]] == settings
+
+
 def test_the_page_and_each_download_hold_the_same_table(study):
     browser, board = study.join("manager").browser(), f"/p/{study.slug}/releases/1/leaderboard/"
     page = browser.get(board).text
@@ -134,6 +142,17 @@ def test_carrying_over_names_two_models_of_one_name_as_the_leaderboard_does():
     lines = CliRunner().invoke(main, ["carry", study.slug]).stdout.splitlines()
     assert [line.partition(":")[0] for line in lines] == ["m", "m (2)"]
     assert [row["raters"] for row in study.tables()[0]["rows"] if row["rank"]] == ["model:m", "model:m (2)"]
+
+
+def test_a_model_that_cannot_be_carried_over_does_not_hold_back_the_others():
+    study = Benchmark.of(["AAA", "BBB"])
+    study.score("A", "only-changed")
+    study.score("AB", "whole")
+    redo(COMMAND, study.project, None, ["i0"], "a typo", {"i0": {"text": "other"}})
+    study.release("omit")
+    done = CliRunner().invoke(main, ["carry", study.slug])
+    assert (done.exit_code, done.stdout.partition(":")[0]) == (1, "whole")
+    assert "No item that only-changed answered is unchanged" in done.stderr
 
 
 def test_nothing_is_carried_over_from_the_same_release_or_another_project():

@@ -15,6 +15,7 @@ from annotation.models import Evaluation, Job, Judging, Release
 from annotation.queries.llm.evaluations import answered_by_task, find_evaluation, replies_to_reuse
 from annotation.queries.releases.lookup import files_of
 from annotation.queries.scoring.submissions import find_split
+from annotation.scoring.results_table import ZERO_SHOT
 from annotation.services.audit_log import record
 from annotation.services.jobs.queue import start_job
 from annotation.services.jobs.runner import UNFINISHED
@@ -42,7 +43,7 @@ class EvaluateOptions:
     def setting(self) -> str:
         """What the results table groups by."""
         words = {f"{self.shots}-shot": self.shots, "with reasoning": self.reasoning, "no images": not self.images}
-        return ", ".join(word for word, applies in words.items() if applies) or "zero-shot"
+        return ", ".join(word for word, applies in words.items() if applies) or ZERO_SHOT
 
 
 @dataclass(frozen=True)
