@@ -65,7 +65,7 @@ def test_a_manager_goes_from_the_search_for_shortcuts_to_the_results_table(serve
     look(page, "evaluated")
 
     page.get_by_role("button", name="Train tfidf").click()
-    expect(page.locator(".results").get_by_role("link")).to_have_text(["tfidf", *MODELS], timeout=120_000)
+    expect(page.locator(".results").get_by_role("link")).to_have_text([*MODELS, "tfidf"], timeout=120_000)
     notes = page.locator("#results .method").inner_text()
     assert (notes.count("No vote has a majority"), "macro-F1" in notes) == (1, False)
     look(page, "results")
