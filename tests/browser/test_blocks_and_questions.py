@@ -70,6 +70,7 @@ def test_every_block_is_shown_as_typed_within_the_budget(desk, server):
     expect(page.locator("[data-block=products] strong")).to_have_text(["Steel kettle", "Glass kettle"])
     page.locator("[data-block=dialogue]").scroll_into_view_if_needed()
     expect(page.get_by_role("button", name="Submit")).to_be_in_viewport(ratio=1)
+    desk.ready()
     assert flaws(page) == []
 
     replies.clear()

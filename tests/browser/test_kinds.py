@@ -58,6 +58,7 @@ def test_spans_after_an_emoji_and_a_line_break_are_stored_at_their_code_points(d
     desk.press("2")
     page.reload()
     expect(page.locator(".marks li")).to_have_count(4)
+    desk.ready()
     assert flaws(page) == []
     desk.turn("Enter")
     marked = [span("😀𠮷", "good"), span("👩‍👩‍👧", "bad"), span("很好", "good"), span("好 three", "bad")]
