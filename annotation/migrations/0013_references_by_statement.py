@@ -17,20 +17,20 @@ REFERENCES = {
 }
 
 
-def _refuse(rows: str, message: str) -> str:
-    return f"IF EXISTS ({rows}) THEN RAISE foreign_key_violation USING MESSAGE = '{message}'; END IF;"
+def _refuse(broken: str, message: str) -> str:
+    return f"IF {broken} THEN RAISE foreign_key_violation USING MESSAGE = '{message}'; END IF;"
 
 
-def _exists(source: str, child: str, column: str, parent: str) -> str:
-    """A scalar subquery probes the index for each id, whatever the planner believes of the tables' sizes."""
-    wanted = f"(SELECT DISTINCT {column} AS id FROM {source} WHERE {column} IS NOT NULL) wanted"
-    found = f"(SELECT id FROM annotation_{parent} WHERE id = wanted.id FOR KEY SHARE)"
-    return _refuse(f"SELECT FROM {wanted} WHERE {found} IS NULL", f"{child}.{column} names no {parent}")
+def _exists(rows: str, child: str, column: str, parent: str) -> str:
+    locked = f"SELECT FROM annotation_{parent} WHERE id = ANY(ARRAY(SELECT {column} FROM {rows})) FOR KEY SHARE"
+    broken = f"(SELECT count(DISTINCT {column}) FROM {rows}) > (SELECT count(*) FROM ({locked}) locked)"
+    return _refuse(broken, f"{child}.{column} names no {parent}")
 
 
 def _is_unused(child: str, column: str, parent: str) -> str:
+    """A scalar subquery probes an index for each id, where a join might read the whole table."""
     user = f"(SELECT id FROM annotation_{child} WHERE {column} = gone.id LIMIT 1)"
-    return _refuse(f"SELECT FROM gone WHERE {user} IS NOT NULL", f"{child}.{column} still names this {parent}")
+    return _refuse(f"EXISTS (SELECT FROM gone WHERE {user} IS NOT NULL)", f"{child}.{column} still names this {parent}")
 
 
 def _triggers() -> Iterator[tuple[str, str, str]]:

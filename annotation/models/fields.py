@@ -20,6 +20,12 @@ def pseudonym() -> str:
 
 
 to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_decode = json.JSONDecoder().raw_decode
+
+
+def from_json(text: str) -> Any:
+    """Read what `to_json` wrote. `json.loads` would spend more time looking for spaces around a short value."""
+    return _decode(text)[0]
 
 
 class JSONText(models.Field):
@@ -32,4 +38,4 @@ class JSONText(models.Field):
         return None if value is None else to_json(value)
 
     def from_db_value(self, value: str | None, *_: Any) -> Any:
-        return None if value is None else json.loads(value)
+        return None if value is None else from_json(value)

@@ -13,12 +13,12 @@ from math import lcm
 from annotation.protocol import Protocol
 from annotation.protocol.stages import Checks
 
-_NONE = Fraction(0)
+_NONE, _HALF = Fraction(0), Fraction(1, 2)
 _ONLY_CHECKS = Fraction(10**6)
 """The weight at a rate of 1, where real items come only once the checks are used up."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pace:
     weights: Mapping[str, Fraction]
     """By task, the checks that go with one real item."""
@@ -48,7 +48,7 @@ class Pace:
     def is_due(self, task: str, debt: Fraction, draw: Fraction, slots: int | None) -> bool:
         """Whether a check comes before the task's next item. `draw` is in (0, 1], and `slots` are left in the batch."""
         weight = self.weights[task]
-        if not weight or debt + max(weight - 1, _NONE) < 0:
+        if not weight or (debt + weight < 1 if weight > 1 else debt < 0):
             return False
         # A batch's last real item has all of its checks before it, so that every batch holds the same number.
         is_last = slots is not None and slots <= 1 + weight + debt
@@ -61,7 +61,6 @@ def pace_of(protocol: Protocol) -> Pace:
 
 @lru_cache(maxsize=64)
 def _pace(checks: tuple[tuple[str, Checks | None], ...], size: int | None) -> Pace:
-    """Fractions are slow, and every vote asks for the pace."""
     return Pace({name: _weight(own, size) for name, own in checks})
 
 
@@ -74,4 +73,4 @@ def _weight(checks: Checks | None, size: int | None) -> Fraction:
 
 def _delay(weight: Fraction) -> Fraction:
     """Frequent checks may also follow their last real item. Otherwise they would have just one place to come in."""
-    return weight if weight > Fraction(1, 2) else _NONE
+    return weight if weight > _HALF else _NONE

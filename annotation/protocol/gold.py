@@ -42,7 +42,7 @@ def decide_round(task: Task, round_: RoundRecord, fields: Fields) -> Decision:
     if not task.is_plain:
         return _decide(task, round_, fields)
     # Most rounds repeat a few patterns of answers.
-    given = (tuple(sorted(answers_to(question.id, round_))) for question in task.with_gold)
+    given = [tuple(sorted(answers_to(question.id, round_))) for question in task.with_gold]
     pattern = (round_.seats, round_.early_stop, len(round_.votes), *given)
     if (decision := task.decisions.get(pattern)) is None:
         decision = _decide(task, round_, fields)
@@ -131,7 +131,7 @@ def choose_gold(protocol: Protocol, item: ItemRecord) -> Gold:
     """Per question: the newest ruling, else the highest-ranking round alone, else the model that the split allows."""
     task = protocol.task[item.task]
     expert_only = item.split in protocol.splits.expert_only
-    stage = next((stage for stage in ((EXPERT,) if expert_only else STAGES) if stage in item.rounds), None)
+    stage = next(filter(item.rounds.__contains__, (EXPERT,) if expert_only else STAGES), None)
     answers: dict[str, Any]
     if stage is not None:
         decision = decide_round(task, item.rounds[stage], item.fields)
@@ -147,7 +147,7 @@ def choose_gold(protocol: Protocol, item: ItemRecord) -> Gold:
             answers[question.id], sources[question.id] = question.as_gold(ruling.answer, item.fields), RULING
     closed = item.rounds[stage] if stage is not None and status != COLLECTING else None
     # A ruling on an earlier question can take a follow-up away, or lead to one.
-    for question in (question for question in task.with_gold if question.show_if):
+    for question in task.follow_ups:
         if not task.due([question], answers, item.fields):
             answers.pop(question.id, None)
         elif closed and question.id not in answers:
@@ -156,7 +156,8 @@ def choose_gold(protocol: Protocol, item: ItemRecord) -> Gold:
                 answers[question.id], sources[question.id] = found, source
     # Models give no metadata, so an item that no person votes on is decided without it.
     needed = task.with_gold if stage or not task.scored else task.scored
-    if all(q.id in answers for q in task.due(needed, answers, item.fields)):
+    lacking = [question for question in needed if question.id not in answers]
+    if not lacking or not task.due(lacking, answers, item.fields):
         status = DECIDED
     elif status == DECIDED:
         status = DISPUTED

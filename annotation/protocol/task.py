@@ -39,6 +39,11 @@ class Task:
         return tuple(question for question in self.questions if question.has_gold)
 
     @cached_property
+    def follow_ups(self) -> tuple[Question, ...]:
+        """Those with gold that are asked only after certain answers."""
+        return tuple(question for question in self.with_gold if question.show_if)
+
+    @cached_property
     def scored(self) -> tuple[Question, ...]:
         """The questions with gold that models are scored on, which leaves out metadata."""
         return tuple(question for question in self.questions if question.is_scored)
@@ -69,6 +74,12 @@ class Task:
     @cached_property
     def private_fields(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for question in self.questions for name in question.private_fields))
+
+    @cached_property
+    def counted_fields(self) -> tuple[str, ...]:
+        """The fields on which gold and figures depend, beside the protocol's slices."""
+        own = (name for question in self.questions for name in question.own_fields)
+        return (*self.expert.where, *own, *self.private_fields, *self.marked_fields)
 
     @cached_property
     def cleaners(self) -> dict[str, Callable[[Any], Any]]:

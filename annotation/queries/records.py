@@ -1,15 +1,13 @@
 """The one place that turns rows into `ItemRecord`s, from which all gold and figures are computed."""
 
-import json
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
-from pydantic_core import from_json
-
 from annotation.models import Item, Project, ProtocolVersion, Round, statements
+from annotation.models.fields import from_json
 from annotation.protocol import load
 from annotation.protocol.records import NO_LABELS, ItemRecord, Labels, RoundRecord, RulingRecord, VoteRecord
 from annotation.protocol.stages import EXPERT
@@ -18,7 +16,8 @@ from annotation.queries.chunks import chunks
 from annotation.queries.projects.lookup import task_rows
 
 # Most votes repeat a few answers, so they share one parsed copy. Records are never changed.
-_parse = lru_cache(maxsize=1024)(json.loads)
+_parse = lru_cache(maxsize=1024)(from_json)
+_BY_HAND = Item.Review.HAND.value
 _FLAG = {None: None, 0: False, 1: True}
 
 
@@ -46,35 +45,30 @@ def records(project: Project, item_ids: Collection[int]) -> dict[int, ItemRecord
     """The records of up to one chunk of real items, by primary key."""
     ids, protocol, unoffered = list(item_ids), project.protocol, Unoffered(project)
     items = statements.RECORD_ITEMS.all(ids)
-    rounds, votes = _by_first(statements.RECORD_ROUNDS.all(ids)), _by_first(statements.RECORD_VOTES.all(ids))
+    rounds, votes = _by_first(statements.RECORD_ROUNDS.all(ids)), _votes(statements.RECORD_VOTES.all(ids))
     labels = _by_first(sorted(statements.RECORD_LABELS.all(project.pk, ids)))
     rulings = _by_first(statements.RECORD_RULINGS.all(project.pk, ids))
-    found, added_in = {}, {task: cache(partial(unoffered.of, task)) for task in {item[1] for item in items}}
+    found = {}
     for pk, task, key, fields, split, group, sampled, late, review in items:
-        added, models = added_in[task], labels.get(pk, ())
-        sent = any((stage, origin) == (EXPERT, Round.Origin.HAND) for _, stage, origin, *_ in rounds.get(pk, ()))
-        record = ItemRecord(
-            task=task,
-            id=key,
-            fields=from_json(fields),
-            rounds={
-                stage: RoundRecord(
-                    seats, _votes(votes.get(round_id, ()), added), bool(early), shown and _parse(shown), whose or None
-                )
-                for round_id, stage, _, seats, early, shown, whose in rounds.get(pk, ())
-            },
-            rulings=_rulings(rulings[pk], models, added) if pk in rulings else (),
-            models={source: _parse(answers) for source, answers, *_ in models},
-            split=split or None,
-            group=group or None,
-            sampled=bool(sampled),
-            sampled_late=bool(sampled and late),
-            left_sample=bool(late and not sampled),
-            hand_picked=sent and not sampled and split not in protocol.splits.expert_only,
-            picked_for_review=review == Item.Review.HAND,
-            models_unoffered={source: added(version) for source, *_, version in models if added(version)},
-        )
-        found[pk] = record if project.version == 1 else with_unknown_labels(protocol, record)
+        standing: dict[str, RoundRecord] = {}
+        record = ItemRecord(task, key, from_json(fields), standing, split=split or None, group=group or None)
+        for round_id, stage, origin, seats, early, shown, whose in rounds.get(pk, ()):
+            standing[stage] = RoundRecord(seats, votes[round_id], bool(early), shown and _parse(shown), whose or None)
+            if stage == EXPERT and origin == Round.Origin.HAND:
+                record.hand_picked = not sampled and split not in protocol.splits.expert_only
+        record.sampled, record.picked_for_review = bool(sampled), review == _BY_HAND
+        if late:
+            record.sampled_late, record.left_sample = bool(sampled), not sampled
+        if pk in labels or pk in rulings:
+            added, models = partial(unoffered.of, task), labels.get(pk, ())
+            record.rulings = _rulings(rulings[pk], models, added) if pk in rulings else ()
+            record.models = {source: _parse(answers) for source, answers, *_ in models}
+            record.models_unoffered = {source: added(version) for source, *_, version in models if added(version)}
+        if project.version > 1:
+            for vote in (vote for round_ in standing.values() for vote in round_.votes):
+                vote.unoffered = unoffered.of(task, vote.protocol_version)
+            record = with_unknown_labels(protocol, record)
+        found[pk] = record
     return found
 
 
@@ -105,11 +99,15 @@ def _by_first(rows: Iterable[tuple[Any, ...]]) -> dict[int, list[tuple[Any, ...]
     return grouped
 
 
-def _votes(rows: Iterable[tuple[Any, ...]], added: Callable[[int], Labels]) -> list[VoteRecord]:
-    return [
-        VoteRecord(worker, _parse(answers), seat, version, bool(simulated), at, seconds, _FLAG[swapped], added(version))
-        for worker, answers, seat, version, simulated, at, seconds, swapped in rows
-    ]
+def _votes(rows: Iterable[tuple[Any, ...]]) -> dict[int, list[VoteRecord]]:
+    """By round."""
+    found = defaultdict(list)
+    for round_id, worker, answers, seat, version, simulated, at, seconds, swapped in rows:
+        given = _parse(answers)
+        found[round_id].append(
+            VoteRecord(worker, given, seat, version, bool(simulated), at, seconds, _FLAG[swapped], NO_LABELS)
+        )
+    return found
 
 
 def _rulings(
@@ -118,7 +116,7 @@ def _rulings(
     rulings = []
     for answers, adjudicator, note, after_experts, made_at, version in rows:
         shown = [source for source, _, labelled_at, _ in models if labelled_at <= made_at]
-        for question, answer in json.loads(answers).items():
+        for question, answer in from_json(answers).items():
             rulings.append(
                 RulingRecord(question, answer, adjudicator, note, bool(after_experts), shown, added(version))
             )

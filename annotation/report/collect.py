@@ -13,7 +13,7 @@ from agreement.votes import NO_LABEL, Ints, Votes
 from annotation.protocol import Task
 from annotation.protocol.gold import COLLECTING, answers_to, comparable_votes, decide_round, seats_of
 from annotation.protocol.questions import WHOLE, Question
-from annotation.protocol.records import FORMAT, NO_LABELS, ItemRecord, RoundRecord, VoteRecord
+from annotation.protocol.records import FORMAT, NO_LABELS, ItemRecord, RoundRecord, VoteRecord, batches
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW, STAGES
 from annotation.protocol.unoffered import unoffered_in
 from annotation.protocol.values import Answer, Fields, as_text
@@ -31,8 +31,9 @@ def collect(
     tasks: Iterable[Task], slices: Sequence[str], items: Iterable[ItemRecord], format: int = FORMAT
 ) -> list[CodedTask]:
     collectors = {task.name: TaskCollector(task, slices, format) for task in tasks}
-    for item in items:
-        collectors[item.task].add(item)
+    for batch in batches(items):
+        for item in batch:
+            collectors[item.task].add(item)
     return [collectors.pop(name).finish() for name in list(collectors)]
 
 
@@ -202,7 +203,7 @@ class TaskCollector:
     ) -> bool:
         """Returns whether the round has closed. Its decision leaves out the labels that are `unknown` on the item."""
         unoffered = self._unoffered([round_]) if unknown else {}
-        self.simulated_votes += sum(vote.simulated for vote in round_.votes)
+        self.simulated_votes += sum([vote.simulated for vote in round_.votes])
         comparable = {vote.seat for vote in comparable_votes(round_)}
         if round_.early_stop:
             cast = len(round_.votes)

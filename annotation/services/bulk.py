@@ -41,8 +41,8 @@ def refresh_statistics(*models: type[Model]) -> None:
     """After a bulk insert, PostgreSQL would otherwise plan the next queries for tables that were empty."""
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
-            # A quarter of the usual sample tells a large table from an empty one as well.
-            cursor.execute("SET LOCAL default_statistics_target = 25")
+            # A tenth of the usual sample tells a large table from an empty one. Autovacuum later takes a full one.
+            cursor.execute("SET LOCAL default_statistics_target = 10")
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(_target(m, _short_columns(m)) for m in models)}")
 
 

@@ -1,21 +1,12 @@
-"""The broker's address, and the embedded one: kombu's folder of messages, which a reader never finds half written."""
+"""The embedded broker: kombu's folder of messages, which a reader never finds half written."""
 
 import time
 import uuid
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
-
-
-def broker_url(url: str) -> str:
-    """With `rediss://`, have the server's certificate checked unless the address says otherwise. kombu would not."""
-    parts = urlsplit(url)
-    if parts.scheme != "rediss":
-        return url
-    return parts._replace(query=urlencode({"ssl_cert_reqs": "required"} | dict(parse_qsl(parts.query)))).geturl()
 
 
 class Channel(filesystem.Channel):

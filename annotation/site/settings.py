@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import environ
 
 import annotation
-from annotation.site.broker import broker_url
+from annotation.site.broker_address import broker_url
 from annotation.site.home import prepare_home
 from annotation.site.storage import storage_from
 
@@ -111,6 +111,8 @@ else:
     CELERY_BROKER_TRANSPORT_OPTIONS |= {"socket_connect_timeout": 2, "socket_timeout": 10}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+# A job worker keeps its database session for this many jobs. `tasks.run_job` checks it before each.
+CELERY_DB_REUSE_MAX = 100
 CELERY_TASK_DEFAULT_QUEUE = "goldsmith"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

@@ -14,12 +14,18 @@ from django.utils.translation import get_language
 from annotation.protocol import Task
 from annotation.protocol.blocks import BLOCKS, Block
 from annotation.protocol.values import Answers, as_text, pick
-from annotation.web.markdown import render_markdown
 from annotation.web.questions import control
 
 register = template.Library()
-register.filter("markdown", render_markdown)
 register.filter("as_typed", as_text)
+
+
+@register.filter
+def markdown(text: str | None, slug: str = "") -> SafeString:
+    # The parser is slow to load, and a server is ready sooner without it.
+    from annotation.web.markdown import render_markdown
+
+    return render_markdown(text, slug)
 
 
 @register.filter

@@ -15,7 +15,7 @@ from annotation.errors import Conflict
 from annotation.queries.operations.disks import database_is_on_network
 from annotation.services.jobs.ticker import tick
 from annotation.services.operations.upgrade import check_database
-from annotation.site.broker import broker_url
+from annotation.site.broker_address import broker_url
 from annotation.site.storage import storage_from
 from tests.operations.hosts import certificate, pooler, program, running
 from tests.programs import free_port, listening, until

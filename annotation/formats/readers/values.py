@@ -119,7 +119,8 @@ class JsonParser:
         value, end = self._decoder.raw_decode(text, start)
         source = text[start:end]
         fault = self._fault or text_fault(source)
-        if not fault and (source.count("[") + source.count("{") > limits.NESTING or SUSPECT_ESCAPE.search(source)):
+        is_deep = source.count("[") + source.count("{") > limits.NESTING
+        if not fault and (is_deep or ("\\" in source and SUSPECT_ESCAPE.search(source))):
             try:
                 check(value)
             except RowFault as found:

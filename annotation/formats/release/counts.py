@@ -40,8 +40,10 @@ class ManifestCounts:
         for stage, round_ in item.rounds.items():
             self._votes[stage] += len(round_.votes)
             self._rounds[stage, str(round_.seats)] += released
-            self._members[stage].update(vote.worker for vote in round_.votes)
-            self._simulated += sum(vote.simulated for vote in round_.votes)
+            members = self._members[stage]
+            for vote in round_.votes:
+                members.add(vote.worker)
+                self._simulated += vote.simulated
 
     def counts(self) -> dict[str, Any]:
         splits = _nested(self._splits)
@@ -62,11 +64,12 @@ class ManifestCounts:
 
     def _add_gold(self, item: ItemRecord, gold: Gold, split: str) -> None:
         self._splits[item.task, split] += 1
-        for question in (q for q in self._protocol.task[item.task].with_gold if q.id in gold.answers):
-            self._sources[split, gold.sources[question.id]] += 1
-            for part, label in question.gold_labels(gold.answers[question.id]):
-                self._labels[split, item.task, question.id, part.titled(label)] += 1
-        if fate := self._fate_of_model_label(item, gold):
+        for question in self._protocol.task[item.task].with_gold:
+            if question.id in gold.answers:
+                self._sources[split, gold.sources[question.id]] += 1
+                for part, label in question.gold_labels(gold.answers[question.id]):
+                    self._labels[split, item.task, question.id, part.titled(label)] += 1
+        if (item.models or REVIEW in item.rounds) and (fate := self._fate_of_model_label(item, gold)):
             self._model_labels[split, fate] += 1
 
     def _add_how_decided(self, item: ItemRecord, gold: Gold, split: str) -> None:

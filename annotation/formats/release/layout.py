@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pydantic_core import to_json
@@ -34,15 +34,21 @@ def gold_path(task: str, split: str) -> str:
 
 
 def json_line(row: Any) -> bytes:
-    return _on_one_line(f"{_encode(row)}\n".encode())
+    return json_lines([row])
 
 
-def vote_line(row: Any) -> bytes:
-    """The same bytes as `json_line` in a third of the time, for a row with no float, which it would spell otherwise."""
-    return _on_one_line(to_json(row, indent=0).replace(b",\n", b", ").replace(b"\n", b"") + b"\n")
+def json_lines(rows: Iterable[Any]) -> bytes:
+    return _without_other_breaks("".join([f"{_encode(row)}\n" for row in rows]).encode())
 
 
-def _on_one_line(text: bytes) -> bytes:
+def vote_lines(rows: Iterable[Any]) -> bytes:
+    """The same bytes as `json_lines` in a quarter of the time. The rows must hold no float."""
+    # JSON has neither a line break nor a NUL inside a text.
+    indented = b"\0".join([*[to_json(row, indent=0) for row in rows], b""])
+    return _without_other_breaks(indented.replace(b",\n", b", ").replace(b"\n", b"").replace(b"\0", b"\n"))
+
+
+def _without_other_breaks(text: bytes) -> bytes:
     if not text.isascii():
         for character, escape in _BREAKS.items():
             text = text.replace(character.encode(), escape.encode())

@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from annotation.errors import BadInput
 from annotation.formats.release import layout
-from annotation.formats.release.rows import HOW_CHOSEN, Columns, Row
+from annotation.formats.release.rows import Columns, Row
 from annotation.protocol import Protocol, load
 from annotation.protocol.guidelines import Guideline
 from annotation.protocol.records import (
@@ -115,30 +115,27 @@ class Frozen:
 
     def records(self) -> Iterator[ItemRecord]:
         """Every item, also those that were omitted, with only the fields that gold and figures need."""
-        others = [_ByItem(path, self.rows(path)) for path in (layout.VOTES, layout.RULINGS, layout.MODELS)]
+        votes, rulings, models = (_ByItem(p, self.rows(p)) for p in (layout.VOTES, layout.RULINGS, layout.MODELS))
         for row in self.rows(layout.ITEMS):
-            votes, rulings, models = (other.take(row) for other in others)
-            if any(vote["seats"] != row["rounds"][vote["stage"]]["seats"] for vote in votes):
-                raise BadInput(f"{layout.VOTES} and {layout.ITEMS} give the item {quote(row['id'])} different seats")
             record = ItemRecord(
                 task=row["task"],
                 id=row["id"],
                 fields=row["fields"],
-                rounds={
-                    stage: RoundRecord(votes=[_vote(vote) for vote in votes if vote["stage"] == stage], **round_)
-                    for stage, round_ in row["rounds"].items()
-                },
-                rulings=[_ruling(ruling) for ruling in rulings],
-                models={model["source"]: model["answers"] for model in models},
+                rounds=_rounds(row, votes.take(row)),
+                rulings=list(map(_ruling, rulings.take(row))),
                 split=row["split"],
                 group=row["group"],
                 sampled=row["sampled"],
                 left_sample=row.get("left_sample", False),
-                models_unoffered={model["source"]: model["unoffered"] for model in models if "unoffered" in model},
-                **{name: row[name] for name in HOW_CHOSEN if name in row},
+                sampled_late=row.get("sampled_late", False),
+                hand_picked=row.get("hand_picked", False),
+                picked_for_review=row.get("picked_for_review", False),
             )
+            if labels := models.take(row):
+                record.models = {model["source"]: model["answers"] for model in labels}
+                record.models_unoffered = {one["source"]: one["unoffered"] for one in labels if "unoffered" in one}
             yield with_unknown_labels(self.protocol, record)
-        for other in others:
+        for other in (votes, rulings, models):
             other.check_finished()
 
     def voided(self) -> Iterator[VoidedItem]:
@@ -160,9 +157,20 @@ class Frozen:
         )
 
 
+def _rounds(item: Row, votes: list[Row]) -> dict[str, RoundRecord]:
+    rounds = item["rounds"]
+    cast: dict[str, list[VoteRecord]] = {stage: [] for stage in rounds}
+    for vote in votes:
+        if vote["seats"] != rounds[vote["stage"]]["seats"]:
+            raise BadInput(f"{layout.VOTES} and {layout.ITEMS} give the item {quote(item['id'])} different seats")
+        cast[vote["stage"]].append(_vote(vote))
+    return {stage: RoundRecord(votes=cast[stage], **round_) for stage, round_ in rounds.items()}
+
+
 def _vote(row: Row) -> VoteRecord:
-    given = row["worker"], row["answers"], row["seat"], row["protocol_version"], row["simulated"]
-    return VoteRecord(*given, swapped=row.get("swapped"), unoffered=row.get("unoffered", NO_LABELS))
+    swapped, unoffered = row.get("swapped"), row.get("unoffered", NO_LABELS)
+    worker, answers, seat, version = row["worker"], row["answers"], row["seat"], row["protocol_version"]
+    return VoteRecord(worker, answers, seat, version, row["simulated"], None, None, swapped, unoffered)
 
 
 def _ruling(row: Row) -> RulingRecord:
@@ -182,10 +190,11 @@ class _ByItem:
         self._path, self._rows, self._next = path, rows, next(rows, None)
 
     def take(self, item: Row) -> list[Row]:
-        taken = []
-        while self._next and self._next["item"] == item["id"] and self._next["task"] == item["task"]:
-            taken.append(self._next)
-            self._next = next(self._rows, None)
+        taken, row = [], self._next
+        while row and row["item"] == item["id"] and row["task"] == item["task"]:
+            taken.append(row)
+            row = next(self._rows, None)
+        self._next = row
         return taken
 
     def check_finished(self) -> None:

@@ -83,26 +83,22 @@ def gold_cells(task: Task, item: ItemRecord, gold: Gold) -> Row:
 
 def index_row(protocol: Protocol, item: ItemRecord, status: str, format: int) -> Row:
     """What gold and figures need to know of an item, beside its answers."""
-    task = protocol.task[item.task]
-    options = [field for question in task.questions for field in question.own_fields]
-    needed = (*protocol.slices, *task.expert.where, *options, *task.private_fields, *task.marked_fields)
-    return {
-        "id": item.id,
-        "task": item.task,
-        "split": item.split,
-        "status": status,
-        "group": item.group,
-        "sampled": item.sampled,
-        **({name: getattr(item, name) for name in HOW_CHOSEN} if format > 1 else {}),
-        **_if_any(left_sample=item.left_sample),
-        "rounds": {stage: _round_cells(round_) for stage, round_ in item.rounds.items()},
-        "fields": {name: item.fields[name] for name in needed if name in item.fields},
-    }
+    needed = (*protocol.slices, *protocol.task[item.task].counted_fields)
+    row: Row = {"id": item.id, "task": item.task, "split": item.split, "status": status}
+    row["group"], row["sampled"] = item.group, item.sampled
+    if format > 1:
+        for name in HOW_CHOSEN:
+            row[name] = getattr(item, name)
+    if item.left_sample:
+        row["left_sample"] = True
+    row["rounds"] = {stage: _round_cells(round_) for stage, round_ in item.rounds.items()}
+    row["fields"] = {name: item.fields[name] for name in needed if name in item.fields}
+    return row
 
 
 def _round_cells(round_: RoundRecord) -> Row:
     cells = {"seats": round_.seats, "early_stop": round_.early_stop, "suggestion": round_.suggestion}
-    return cells | _if_any(suggested_by=round_.suggested_by)
+    return cells | {"suggested_by": round_.suggested_by} if round_.suggested_by else cells
 
 
 def _if_any(**cells: Any) -> Row:

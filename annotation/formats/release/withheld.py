@@ -12,7 +12,7 @@ from annotation.formats.release import layout
 from annotation.formats.release.checks import given_away
 from annotation.formats.release.reader import Frozen
 from annotation.formats.release.writer import RowFiles, create, seal
-from annotation.protocol.gold import choose_gold
+from annotation.protocol.records import batches
 
 OF_OPEN_SPLITS = ("labels", "model_labels", "sources", "disputed", "unknown_labels")
 """The manifest's counts by split that would say something about the answers."""
@@ -41,11 +41,9 @@ def withhold(frozen: Frozen, splits: Collection[str], key: bytes, folder: Path) 
         voided = list(frozen.voided())
         is_open = {(item.task, item.id): item.split in open_splits for item in voided}
         # An omitted item with no split yet may be bound for a withheld one.
-        for item in frozen.records() if open_parts else ():
-            if item.split in open_splits:
-                files.write_record(protocol, item, choose_gold(protocol, item).status)
-                if (item.task, item.id) in is_open:
-                    is_open[item.task, item.id] = True
+        for batch in batches(item for item in frozen.records() if item.split in open_splits) if open_parts else ():
+            files.write_records(protocol, batch)
+            is_open |= {(item.task, item.id): True for item in batch if (item.task, item.id) in is_open}
         files.write_voided(item for item in voided if is_open[item.task, item.id])
     for task, split in frozen.parts():
         with create(folder, path := layout.gold_path(task, split)) as target:

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Self
@@ -13,6 +14,7 @@ from annotation.formats.release.counts import ManifestCounts
 from annotation.formats.release.reader import Frozen
 from annotation.formats.release.rows import (
     Columns,
+    Row,
     gold_row,
     index_row,
     model_rows,
@@ -23,8 +25,8 @@ from annotation.formats.release.rows import (
     vote_rows,
 )
 from annotation.protocol import Protocol, as_yaml, load
-from annotation.protocol.gold import choose_gold, is_released
-from annotation.protocol.records import ItemRecord, VoidedItem
+from annotation.protocol.gold import Gold, choose_gold, is_released
+from annotation.protocol.records import ItemRecord, VoidedItem, batches
 
 
 class RowFiles(ExitStack):
@@ -37,24 +39,31 @@ class RowFiles(ExitStack):
 
     def __enter__(self) -> Self:
         for path in (layout.ITEMS, layout.VOTES, layout.RULINGS, layout.MODELS):
-            self.write(path, ())
+            self.write(path, b"")
         return self
 
-    def write(self, path: str, rows: Iterable[Any], line: Callable[[Any], bytes] = layout.json_line) -> None:
+    def write(self, path: str, lines: bytes) -> None:
         if path not in self._files:
             self._files[path] = self.enter_context(create(self._folder, path))
-        self._files[path].writelines(map(line, rows))
+        self._files[path].write(lines)
 
-    def write_record(self, protocol: Protocol, item: ItemRecord, status: str) -> None:
-        self.write(layout.ITEMS, [index_row(protocol, item, status, self._format)])
-        self.write(layout.VOTES, vote_rows(protocol.task[item.task], item), layout.vote_line)
-        if item.rulings or item.models:
-            self.write(layout.RULINGS, ruling_rows(item))
-            self.write(layout.MODELS, model_rows(item))
+    def write_records(self, protocol: Protocol, items: Sequence[ItemRecord]) -> list[Gold]:
+        """Write all but these items' gold rows, and return their gold."""
+        golds = [choose_gold(protocol, item) for item in items]
+        index = [index_row(protocol, item, gold.status, self._format) for item, gold in zip(items, golds, strict=True)]
+        votes = [row for item in items for row in vote_rows(protocol.task[item.task], item)]
+        rulings = [row for item in items if item.rulings for row in ruling_rows(item)]
+        labels = [row for item in items if item.models for row in model_rows(item)]
+        for path, rows in ((layout.ITEMS, index), (layout.RULINGS, rulings), (layout.MODELS, labels)):
+            self.write(path, layout.json_lines(rows))
+        self.write(layout.VOTES, layout.vote_lines(votes))
+        return golds
 
     def write_voided(self, items: Iterable[VoidedItem]) -> None:
         if self._format > 1:
-            self.write(layout.VOIDED, map(voided_row, items))
+            self.write(layout.VOIDED, b"")
+            for item in items:
+                self.write(layout.VOIDED, layout.json_line(voided_row(item)))
 
 
 def finish_release(folder: Path, draft: Frozen, about: Mapping[str, Any]) -> dict[str, Any]:
@@ -89,14 +98,19 @@ def write_draft(
     }
     with RowFiles(folder, layout.FORMAT) as files:
         files.write_voided(voided)
-        for item in items:
-            task, gold = protocol.task[item.task], choose_gold(protocol, item)
-            tally.add(item, gold)
-            files.write_record(protocol, item, gold.status)
-            if is_released(gold, keep=keep):
-                row = gold_row(task, item, gold, columns[item.task])
-                row |= unknown_cells(protocol, item, gold, unknown.get(item.task, {}))
-                files.write(layout.gold_path(item.task, item.split or ""), [row])
+        for batch in batches(items):
+            rows: dict[tuple[str, str], list[Row]] = defaultdict(list)
+            golds = list(zip(batch, files.write_records(protocol, batch), strict=True))
+            for item, gold in golds:
+                tally.add(item, gold)
+            for item, gold in golds:
+                if is_released(gold, keep=keep):
+                    row = gold_row(protocol.task[item.task], item, gold, columns[item.task])
+                    if item.task in unknown:
+                        row |= unknown_cells(protocol, item, gold, unknown[item.task])
+                    rows[item.task, item.split or ""].append(row)
+            for part, its_rows in rows.items():
+                files.write(layout.gold_path(*part), layout.json_lines(its_rows))
     counts = tally.counts()
     shape = {"columns": {task: columns[task] for task in counts["splits"]}, "unknown_columns": unknown}
     return in_folder(folder, {"format": layout.FORMAT, **counts, **shape, "keeps_disputed": keep})

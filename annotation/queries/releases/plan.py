@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import from_json
-
 from annotation.formats.release import Frozen
 from annotation.formats.release.rows import FieldSurvey
 from annotation.formats.release.writer import write_draft
 from annotation.models import Item, Project, Round
+from annotation.models.fields import from_json
 from annotation.models.sql import Statement
 from annotation.protocol.gold import Gold, choose_gold, is_released
 from annotation.protocol.item_placement import draw

@@ -24,11 +24,11 @@ class _Rest(NamedTuple):
     seconds: int
 
 
-_WHILE_READ, _WHILE_UNREAD = _Rest(9, 2), _Rest(49, 10)
+_WHILE_READ, _WHILE_UNREAD = _Rest(9, 2), _Rest(99, 15)
 
 
 def refresh_unread() -> None:
-    """For the ticker. Figures that nobody is looking at get a fiftieth of a core."""
+    """For the ticker. Figures that nobody is looking at get a hundredth of a core."""
     for project in stale_projects().exclude(pk__in=Change.objects.values("project")).defer("source"):
         _refresh_after(_WHILE_UNREAD, project)
 

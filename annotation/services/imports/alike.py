@@ -78,7 +78,7 @@ class Outcomes:
 def untouched(row: TaskRow, items: Mapping[int, Held], staged: Mapping[str, list[StagedVote]]) -> list[Untouched]:
     """Find those among these locked items whose state will depend on their new answers alone."""
     task = row.project.protocol.task[row.name]
-    if not task.is_plain or any(question.show_if for question in task.with_gold):
+    if not task.is_plain or task.follow_ups:
         return []
     ids, task_id, found = list(items), row.pk, []
     rounds, answered = _ROUNDS.all(ids), {pk for (pk,) in _ANSWERED.all(ids, ids, ids)}

@@ -15,7 +15,7 @@ from annotation.formats.readers import BadRow, ItemRow, Source, VoteRow
 from annotation.formats.readers.names import advise, find, fold
 from annotation.formats.readers.no_votes import EMPTY_SET, MISSING_MARKS, advise_missing
 from annotation.models import Project
-from annotation.models.fields import to_json
+from annotation.models.fields import from_json, to_json
 from annotation.models.sql import Statement
 from annotation.protocol import Protocol, Task
 from annotation.protocol.item_placement import MAX_ID, Placing, named_fields, place
@@ -136,14 +136,13 @@ class RowChecker:
         if len(key) > MAX_ID:
             raise BadInput(f"the id is longer than {MAX_ID} characters")
         placing = place(self.protocol, task.name, key, fields) if real else Placing(0, "", "")
-        # This encoder takes a quarter of the time of ours.
-        return StagedItem(task.name, key, where, pydantic_core.to_json(fields).decode(), *placing, answers, explanation)
+        return StagedItem(task.name, key, where, _as_stored(fields), *placing, answers, explanation)
 
     def _read_votes(self, rows: Iterable[VoteRow]) -> None:
         names = {row.pk: name for name, row in task_rows(self.project).items()}
         for chunk in chunks(rows):
             found = _FIELDS_BY_KEY.all(list(names), to_json(list({row.item for row in chunk})))
-            stored = {(names[task_id], key): pydantic_core.from_json(fields) for task_id, key, fields in found}
+            stored = {(names[task_id], key): from_json(fields) for task_id, key, fields in found}
             for row in chunk:
                 try:
                     task = self._task(row.task)
@@ -231,6 +230,11 @@ def _votes_in(source: Source, protocol: Protocol, options: ImportOptions) -> Ite
 
 
 _REPEATED = '. Set "duplicates" to first or last to keep one'
+
+
+def _as_stored(fields: Fields) -> str:
+    """Pydantic is much quicker, and spells texts as `to_json` does."""
+    return pydantic_core.to_json(fields).decode() if set(map(type, fields.values())) == {str} else to_json(fields)
 
 
 def _wording(task: Task, fields: Fields) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import TypedDict
 
 from django.conf import settings
@@ -109,7 +110,13 @@ def due_check(member: Member, project: Project, row: TaskRow) -> int | None:
 
 def check_debt(member: Member, pace: Pace) -> Fraction:
     """The weight of the real items in the member's batch, less the checks that came due."""
-    return pace.within_bounds(Fraction(member.place.get("check_debt", 0)))
+    return _debt(pace, member.place.get("check_debt", 0))
+
+
+@lru_cache(maxsize=1024)
+def _debt(pace: Pace, stored: str | int) -> Fraction:
+    """Fractions are slow, and debts take few values."""
+    return pace.within_bounds(Fraction(stored))
 
 
 def count_real_item(member: Member, project: Project, task: str, times: int = 1) -> None:
