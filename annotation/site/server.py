@@ -1,6 +1,7 @@
 """One web process. Waitress reads each request whole and buffers each reply, so a slow client never holds a thread."""
 
 import json
+import logging
 import resource
 import signal
 import socket
@@ -23,6 +24,8 @@ from annotation.site.wsgi import application
 THREADS = AT_ONCE + 2
 IDLE_SECONDS = 60
 _OPEN_FILES = 10_000
+
+logger = logging.getLogger(__name__)
 
 
 class _Problem(Error):
@@ -78,7 +81,14 @@ class _Threads:
         self._pool = ThreadPoolExecutor(THREADS)
 
     def add_task(self, task: HTTPChannel) -> None:
-        self._pool.submit(task.service)
+        self._pool.submit(self._serve, task)
+
+    @staticmethod
+    def _serve(task: HTTPChannel) -> None:
+        try:
+            task.service()
+        except BaseException:
+            logger.exception("A request failed outside Django.")
 
     def shutdown(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -108,7 +118,7 @@ def run_web(listener: socket.socket) -> None:
         log_socket_errors=False,
     )
     server.adj.socket_options, server.channel_class = options, _Connection
-    # Waitress then gives the requests that have begun five seconds to end.
+    # Waitress then lets the requests that have begun end, for as long as the supervisor waits.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     server.run()
 

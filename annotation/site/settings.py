@@ -183,7 +183,5 @@ LOGGING = {
         # A refusal is the client's affair.
         "django.request": {"level": "ERROR"},
         "django.security.csrf": {"level": "ERROR"},
-        # It warns whenever a request waits for a thread.
-        "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -47,7 +47,7 @@ def replies_to_reuse(
     alike = [
         row for row in rows.exclude(name=name) if all(row.settings[key] == settings[key] for key in _SHAPE_A_REPLY)
     ]
-    plain = [task.name for task in tasks if not any(block.kind.value.holds_images for block in task.show)]
+    plain = [task.name for task in tasks if not task.holds_images]
     usable = EvaluationReply.objects.filter(problem="")
     own = usable.filter(evaluation__in=rows.filter(name=name), task=OuterRef("task"), key=OuterRef("key"))
     return usable.filter(~Exists(own), evaluation__in=alike, task__in=plain)

@@ -34,7 +34,7 @@ def needed_files(project: Project) -> Iterator[Needed]:
         for name in (PREDICTIONS, MISTAKES):
             yield Needed(f"{submission.folder}/{name}", "", f"a file of the submission {quote(submission.model)}")
     for name, task in project.protocol.task.items():
-        if any(block.kind.value.holds_images for block in task.show):
+        if task.holds_images:
             items = Item.objects.filter(task__project=project, task__name=name).exclude(status=Item.Status.WITHDRAWN)
             for key, fields in items.values_list("key", "fields").iterator(SIZE):
                 for path in filter(IMAGE_PATH.fullmatch, task.images(fields)):

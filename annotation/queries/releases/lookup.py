@@ -77,7 +77,7 @@ def gold_lines(frozen: Frozen, task: str | None, split: str | None, image_url: C
     """Gold as JSON Lines, with a URL for each image. Raises BadInput or Damaged before the first line."""
 
     def lines(name: str, part: str) -> Iterator[bytes]:
-        if not any(block.kind.value.holds_images for block in frozen.protocol.task[name].show):
+        if not frozen.protocol.task[name].holds_images:
             return _blocks(frozen, layout.gold_path(name, part))
         rows = (layout.json_line(frozen.with_images(row, image_url)) for row in frozen.gold(name, part))
         return map(b"".join, chunks(rows, 100))

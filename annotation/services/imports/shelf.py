@@ -9,13 +9,13 @@ from typing import Generic, TypeVar
 V = TypeVar("V")
 
 MEMORY_BYTES = 64 * 2**20
-_BYTES_BESIDE_THE_TEXT = 350
+_BYTES_BESIDE_THE_TEXT, _GROWTH_WHEN_READ = 350, 4
 
 
 class Shelf(Generic[V]):
     def __init__(self) -> None:
         self._held: dict[str, dict[str, V]] = defaultdict(dict)
-        self._bytes = 0
+        self._bytes = self._bytes_read = 0
         self._file: sqlite3.Connection | None = None
 
     def close(self) -> None:
@@ -36,7 +36,8 @@ class Shelf(Generic[V]):
         held.pop(key, None)
         held[key] = value
         self._bytes += _BYTES_BESIDE_THE_TEXT + characters
-        if self._bytes > MEMORY_BYTES:
+        # Waiting for a quarter keeps a few very large values from being read and written for every small addition.
+        if self._bytes > MEMORY_BYTES // 4 and self._bytes + self._bytes_read > MEMORY_BYTES:
             self._write()
 
     def in_order_put(self, task: str) -> Iterator[V]:
@@ -62,10 +63,10 @@ class Shelf(Generic[V]):
         rows = ((task, key, pickle.dumps(value)) for task, held in self._held.items() for key, value in held.items())
         self._file.executemany("REPLACE INTO shelf VALUES (?, ?, ?)", rows)
         self._held.clear()
-        self._bytes = 0
+        self._bytes = self._bytes_read = 0
 
     def _read(self, where: str, *params: str) -> Iterator[V]:
         assert self._file
-        return (
-            pickle.loads(value) for (value,) in self._file.execute(f"SELECT value FROM shelf WHERE {where}", params)
-        )
+        for (value,) in self._file.execute(f"SELECT value FROM shelf WHERE {where}", params):
+            self._bytes_read += _GROWTH_WHEN_READ * len(value)
+            yield pickle.loads(value)

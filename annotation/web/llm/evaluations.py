@@ -92,7 +92,7 @@ def evaluations_page(visit: Visit, number: int) -> HttpResponseBase:
         form=form,
         plan=None if form.errors else plan,
         has_open=bool(open_questions(protocol)),
-        has_images=any(block.kind.value.holds_images for task in protocol.task.values() for block in task.show),
+        has_images=any(task.holds_images for task in protocol.task.values()),
         evaluations=evaluations,
         has_failures=any(one.failed for one in evaluations),  # type: ignore[attr-defined]
         trained_for=[split for split in splits if split != TRAIN] if TRAIN in splits else [],
