@@ -20,9 +20,10 @@ def _replace(name: str, event: str, tables: str, body: str) -> Iterator[str]:
 
 
 def _guard() -> Iterator[str]:
-    """The lock keeps the round's seats as they are until the vote is committed."""
-    rounds = """SELECT highest > (SELECT seats FROM annotation_round WHERE id = round_id FOR SHARE) AS is_over
-    FROM (SELECT round_id, max(seat) AS highest FROM added WHERE state = 'live' GROUP BY round_id) seats"""
+    """The lock keeps the round and its seats until the vote is committed. A round that does not exist has no seat."""
+    rounds = """SELECT highest > coalesce((SELECT seats FROM annotation_round WHERE id = round_id FOR SHARE), -1)
+    AS is_over FROM (SELECT round_id, max(CASE WHEN state = 'live' THEN seat ELSE 0 END) AS highest
+    FROM added WHERE round_id IS NOT NULL GROUP BY round_id) seats"""
     refuse = f"RAISE check_violation USING MESSAGE = '{first._MESSAGE}'"
     body = f"IF EXISTS (SELECT FROM ({rounds}) rounds WHERE is_over) THEN {refuse}; END IF;"
     return _replace("new_vote_has_seat", "INSERT ON annotation_vote", "NEW TABLE AS added", body)

@@ -22,8 +22,9 @@ def _refuse(broken: str, message: str) -> str:
 
 
 def _exists(rows: str, child: str, column: str, parent: str) -> str:
-    locked = f"SELECT FROM annotation_{parent} WHERE id = ANY(ARRAY(SELECT {column} FROM {rows})) FOR KEY SHARE"
-    broken = f"(SELECT count(DISTINCT {column}) FROM {rows}) > (SELECT count(*) FROM ({locked}) locked)"
+    wanted = f"SELECT DISTINCT {column} AS id FROM {rows} WHERE {column} IS NOT NULL"
+    found = f"SELECT FROM annotation_{parent} WHERE id = ANY(ARRAY(SELECT id FROM wanted)) FOR KEY SHARE"
+    broken = f"(WITH wanted AS ({wanted}) SELECT count(*) > (SELECT count(*) FROM ({found}) found) FROM wanted)"
     return _refuse(broken, f"{child}.{column} names no {parent}")
 
 
@@ -37,9 +38,10 @@ def _triggers() -> Iterator[tuple[str, str, str]]:
     """The name, event and body of each."""
     for child, parents in REFERENCES.items():
         table, columns = f"annotation_{child}", ", ".join(parents)
-        added = " ".join(_exists("added", child, *reference) for reference in parents.items())
+        # The guard on seats (0012) has already found and locked the rounds of new votes.
+        added = " ".join(_exists("added", child, *pair) for pair in parents.items() if pair[1] != "round")
         yield f"new_{child}_refers", f"INSERT ON {table} REFERENCING NEW TABLE AS added", added
-        moved = " ".join(_exists("(SELECT NEW.*) moved", child, *reference) for reference in parents.items())
+        moved = " ".join(_exists("(SELECT NEW.*) moved", child, *pair) for pair in parents.items())
         yield f"moved_{child}_refers", f"UPDATE OF {columns} ON {table} FOR EACH ROW", moved
         for column, parent in parents.items():
             event = f"DELETE ON annotation_{parent} REFERENCING OLD TABLE AS gone"

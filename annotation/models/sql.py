@@ -1,12 +1,12 @@
 """Run one hand-written SQL statement on either database. `statements` holds those of a vote."""
 
-import json
 import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, partial
 from typing import Any, TypeVar
 
+import pydantic_core
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 from django.db.models.base import ModelState
@@ -101,15 +101,20 @@ def insert(model: type[M], values: dict[str, Any], *updates: tuple[Any, ...]) ->
     return _instance(model, ["id", *names], [pk, *row])
 
 
+def _ids(ids: list[int]) -> str:
+    """As JSON."""
+    return pydantic_core.to_json(ids).decode()
+
+
 def _for_postgresql(value: Any) -> Any:
     """A list goes as text: a cursor that is kept would type every later list as it typed the first."""
-    return f"{{{','.join(map(str, value))}}}" if isinstance(value, list) else value
+    return f"{{{_ids(value)[1:-1]}}}" if isinstance(value, list) else value
 
 
 def _for_sqlite(database: Any, value: Any) -> Any:
     if isinstance(value, datetime):
         return database.ops.adapt_datetimefield_value(value)
-    return json.dumps(value) if isinstance(value, list) else value
+    return _ids(value) if isinstance(value, list) else value
 
 
 def _columns(model: type[Model], prefix: str) -> str:

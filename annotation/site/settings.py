@@ -77,7 +77,7 @@ if _database["ENGINE"].endswith("sqlite3"):
         "init_command": (
             # On macOS only `fullfsync` reaches the disk itself.
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA cache_size=-32000; "
-            "PRAGMA journal_size_limit=16000000"
+            "PRAGMA journal_size_limit=16000000; PRAGMA temp_store=MEMORY"
         ),
     }
     _database["TEST"] = {"NAME": str(HOME / "test.sqlite3")}

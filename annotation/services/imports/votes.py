@@ -70,10 +70,11 @@ class VoteStore:
             self._outcomes.learn(firsts, staged)
         copies = [item for item in alike if item.item_id in keys and item in self._outcomes]
         self._outcomes.copy_to(copies)
+        members, stage, (version, now) = self.members, self.stage, self._stamp
         rows = [
-            (item.item_id, item.round_id, self.members[vote.worker].id, seat, vote.answers, self.stage, *self._stamp)
-            for item in copies
-            for seat, vote in enumerate(staged[item.key], 1)
+            (item_id, round_id, members[vote.worker].id, seat, vote.answers, stage, version, now)
+            for key, item_id, round_id, _, _ in copies
+            for seat, vote in enumerate(staged[key], 1)
         ]
         insert_rows(Vote, _COLUMNS, rows)
         for item in copies:

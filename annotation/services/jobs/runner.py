@@ -222,5 +222,5 @@ def _watching(job: Job, show: Callable[[float], None]) -> Iterator[None]:
             # This tells a command that waits its turn from one that was killed while it waited.
             row.filter(state=state).update(touched_at=timezone.now())
 
-    with every(0.25, look):
+    with every(BEAT_SECONDS, look):
         yield

@@ -53,7 +53,7 @@ def _read_table(table: Table, request: Request, cast: Counter[tuple[str | None, 
     def convert(place: str, values: Values) -> tuple[VoteRow]:
         fields = rename(values)
         item = required_name(fields.pop("item", None), "item")
-        task = as_name(fields.pop("task", None), "task")
+        task = as_name(fields.pop("task"), "task") if "task" in fields else None
         worker = required_name(fields.pop("worker", None), "worker") if has_worker else None
         answers = {name: value for name in answer_names if not is_blank(value := fields.pop(name, None))}
         if request.needs_workers and not has_worker:
