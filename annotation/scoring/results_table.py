@@ -173,8 +173,8 @@ def _what_is_covered(shown: Sequence[Table], questions: Sequence[Table], by: str
         yield f"Human covers only {scored:,} of the {whole:,} {unit}, where experts gave the gold. Models cover all."
     if scored := sum(_of_people(table, OTHERS) for table in questions):
         yield (
-            f"Against the other votes, Human covers {scored:,} of the {whole:,} {unit}, without the votes for which "
-            "the others have no majority, so it cannot be compared with a model."
+            f"Against the other votes, Human covers {scored:,} of the {whole:,} {unit}. It leaves out each vote for "
+            "which the others have no majority, so it cannot be compared with a model."
         )
 
 

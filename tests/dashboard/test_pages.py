@@ -304,3 +304,12 @@ def test_many_workers_come_a_page_at_a_time():
     assert [len(uids) for uids in listed] == [60] * 8 + [20]
     assert len({uid for uids in listed for uid in uids}) == 500
     assert [len(re.findall(r"<title>[^<]*: 1\.000 \(", page)) for page in pages] == [60] * 8 + [20]
+
+
+def test_the_overview_asks_for_a_release_only_until_there_is_one():
+    study, browser = Study(items=1), admin().browser()
+    study.load_votes({"i0": "AAAAB"})
+    assert "Make a release" in browser.get(f"/p/{study.slug}/", follow=True).text
+    study.release()
+    page = browser.get(f"/p/{study.slug}/", follow=True).text
+    assert ("Make a release" in page, "See the releases" in page) == (False, True)
