@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import IO
 
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 JSON_LINES, CSV = "application/x-ndjson", "text/csv"
@@ -24,6 +24,11 @@ def json_lines(lines: Iterable[bytes], name: str = "") -> StreamingHttpResponse:
     return StreamingHttpResponse(
         lines, content_type=f"{JSON_LINES}; charset=utf-8", headers=saved_as(name) if name else {}
     )
+
+
+def json_lines_file(file: IO[bytes], name: str = "") -> FileResponse:
+    """Unlike a stream, it has a known length, and the server sends it without making a copy first."""
+    return FileResponse(file, content_type=f"{JSON_LINES}; charset=utf-8", as_attachment=bool(name), filename=name)
 
 
 def image_response(file: IO[bytes], path: str) -> HttpResponse:

@@ -13,8 +13,8 @@ from rest_framework.response import Response
 from annotation.access import Action, require
 from annotation.formats.release import Frozen
 from annotation.models import Release
-from annotation.queries.releases.lookup import find_release, gold_lines, open_release, releases_of, vote_lines
-from annotation.responses import JSON_LINES, json_lines
+from annotation.queries.releases.lookup import find_release, gold_lines, open_release, open_votes, releases_of
+from annotation.responses import JSON_LINES, json_lines, json_lines_file
 from annotation.services.releases.retract import retract
 from annotation.services.releases.start_release import UNRESOLVED, start_release
 from api.base import PAGING, P, R, ReplySerializer, RequestSerializer, Resource, page_of, text
@@ -104,7 +104,7 @@ class Votes(ReleaseResource):
     @extend_schema(responses=_LINES)
     def get(self, request: Request, slug: str, number: int) -> StreamingHttpResponse:
         """The live votes as JSON Lines, also those on items that the release left out."""
-        return json_lines(vote_lines(self.files(slug, number)))
+        return json_lines_file(open_votes(self.files(slug, number)))
 
 
 urlpatterns = [

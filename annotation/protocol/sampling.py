@@ -11,11 +11,14 @@ from annotation.errors import Conflict
 from annotation.protocol.splits import REST, Splits
 from annotation.text import quote
 
+_EMPTY_HASH = hashlib.blake2b(digest_size=8)
+
 
 def seeded(seed: int, purpose: str, *names: str) -> int:
     """A number below 2**62 that depends on nothing else, so a draw is the same in any order and on any machine."""
-    digest = hashlib.blake2b("\0".join((str(seed), purpose, *names)).encode(), digest_size=8).digest()
-    return int.from_bytes(digest) >> 2
+    digest = _EMPTY_HASH.copy()
+    digest.update("\0".join((str(seed), purpose, *names)).encode())
+    return int.from_bytes(digest.digest()) >> 2
 
 
 def lowest(draws: Iterable[int], count: int) -> int:

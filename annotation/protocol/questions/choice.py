@@ -1,5 +1,6 @@
 """One option out of several."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from annotation.protocol.questions.answer_types import AnswerType, Label
@@ -30,6 +31,10 @@ class Choice(LabelledQuestion):
     def units(self, answer: str, fields: Fields) -> dict[str, str]:
         # The general rule gives the same, but this runs for every vote of most studies.
         return {WHOLE: self.class_of(fields)[answer]}
+
+    def tally(self, answers: Sequence[str], fields: Fields) -> dict[str, Any]:
+        # Here too the general rule gives the same, more slowly.
+        return {option: answers.count(option) for option in self.class_of(fields)}
 
     def clean(self, answer: Any, fields: Fields) -> str:
         return self.option_id(answer, fields)

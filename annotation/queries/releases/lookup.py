@@ -89,10 +89,9 @@ def gold_lines(frozen: Frozen, task: str | None, split: str | None, image_url: C
     return (line for part in parts for line in lines(*part))
 
 
-def vote_lines(frozen: Frozen) -> Iterator[bytes]:
-    """Raises Damaged before the first line."""
-    frozen.open(layout.VOTES).close()
-    return _blocks(frozen, layout.VOTES)
+def open_votes(frozen: Frozen) -> IO[bytes]:
+    """The votes as JSON Lines. Raises Damaged."""
+    return frozen.open(layout.VOTES)
 
 
 def _blocks(frozen: Frozen, path: str) -> Iterator[bytes]:

@@ -24,8 +24,8 @@ from annotation.queries.dashboard.progress import progress
 from annotation.queries.jobs.parameters import ExportParameters
 from annotation.queries.links import link
 from annotation.queries.releases.exports import exports_of, file_name, find_export, is_for_submitters, open_export
-from annotation.queries.releases.lookup import find_release, gold_lines, open_release, releases_of, vote_lines
-from annotation.responses import json_lines
+from annotation.queries.releases.lookup import find_release, gold_lines, open_release, open_votes, releases_of
+from annotation.responses import json_lines, json_lines_file
 from annotation.services.releases.exports import start_export
 from annotation.services.releases.retract import retract
 from annotation.services.releases.start_release import start_rehearsal, start_release
@@ -117,13 +117,10 @@ def download_export(visit: Visit, number: int, uid: str) -> HttpResponseBase:
 def download_rows(visit: Visit, number: int, what: str) -> HttpResponseBase:
     slug, asked = visit.project.slug, visit.request.GET
     frozen = open_release(visit.actor, find_release(visit.actor, visit.project, number))
-    if what == "gold":
-        lines = gold_lines(
-            frozen, asked.get("task"), asked.get("split"), link(visit.request, "api:project", slug).__add__
-        )
-        what = "-".join(filter(None, [what, asked.get("task"), asked.get("split")]))
-    else:
-        lines = vote_lines(frozen)
+    if what != "gold":
+        return json_lines_file(open_votes(frozen), f"{slug}-{number}-{what}.jsonl")
+    lines = gold_lines(frozen, asked.get("task"), asked.get("split"), link(visit.request, "api:project", slug).__add__)
+    what = "-".join(filter(None, [what, asked.get("task"), asked.get("split")]))
     return json_lines(lines, f"{slug}-{number}-{what}.jsonl")
 
 
