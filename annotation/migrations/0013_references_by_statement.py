@@ -29,9 +29,10 @@ def _exists(rows: str, child: str, column: str, parent: str) -> str:
 
 
 def _is_unused(child: str, column: str, parent: str) -> str:
-    """A scalar subquery probes an index for each id, where a join might read the whole table."""
-    user = f"(SELECT id FROM annotation_{child} WHERE {column} = gone.id LIMIT 1)"
-    return _refuse(f"EXISTS (SELECT FROM gone WHERE {user} IS NOT NULL)", f"{child}.{column} still names this {parent}")
+    """Planned anew each time. A plan that was kept from a small delete might read the table once for each id."""
+    count = f"SELECT count(*) FROM annotation_{child} WHERE {column} IN (SELECT id FROM gone)"
+    refusal = _refuse("users > 0", f"{child}.{column} still names this {parent}")
+    return f"DECLARE users bigint; BEGIN EXECUTE '{count}' INTO users; {refusal} END;"
 
 
 def _triggers() -> Iterator[tuple[str, str, str]]:

@@ -34,6 +34,7 @@ def study(tmp_path_factory):
         rows = [{"id": "007", "photos": ["a.png"], "price": "1.10", "note": "你好\ttab \\N"}]
         photos = server.create(protocol(show=PHOTOS), zipped(rows, a=picture()), name="photos.zip")
         server.load(photos, [{"item": "007", "worker": name, "label": "A"} for name in "abcde"], kind="votes")
+        server.load(photos, [{"item": "007", "label": "B"}], kind="model", source="simulated")
         release = server.admin.get(server.release(photos))
         slug = server.create(protocol(), numbered(150))
         early, _ = crowd(server, slug, 1)
@@ -75,6 +76,9 @@ def test_a_trip_through_postgresql_and_back_changes_no_value(study, postgres, tm
     back.run("restore", tmp_path / "there.zip")
     back.run("backup", tmp_path / "back.zip")
     assert tables(tmp_path / "back.zip") == tables(study[1])
+    with closing(sqlite3.connect(back.home / "goldsmith.sqlite3")) as database:
+        labels = database.execute("SELECT name, number FROM annotation_total WHERE kind = 'label'").fetchall()
+    assert labels == [("simulated", 1)]
 
 
 def test_restore_refuses_a_damaged_backup_and_never_overwrites(study, goldsmith, tmp_path):

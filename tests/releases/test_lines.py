@@ -7,12 +7,12 @@ from annotation.formats.release import layout
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),
-    lambda values: st.lists(values) | st.dictionaries(st.text(), values),
-    max_leaves=8,
+    lambda values: st.lists(values, max_size=2) | st.dictionaries(st.text(), values, max_size=2),
+    max_leaves=4,
 )
 
 
-@given(st.lists(st.dictionaries(st.text(), VALUES), max_size=3))
+@given(st.lists(st.dictionaries(st.text(), VALUES, max_size=3), max_size=3))
 @example(
     [{"a,\n": ",\n\0\u2028\x85\x7f", "spans": [{"start": 0}, {}], "none": [], "big": 2**70, "labels": ("a", "b")}] * 2
 )

@@ -59,9 +59,6 @@ def item_step(item_ids: Iterable[int] = ()) -> Iterator[None]:
         try:
             with step():
                 hold_change(now.change)
-                if connection.vendor == "postgresql":
-                    # The last step waits for the disk, and so for all of these. After a crash the change is undone.
-                    connection.cursor().execute("SET LOCAL synchronous_commit = off")
                 _save_state(now, item_ids)
                 yield
         finally:

@@ -83,6 +83,8 @@ def _attempt(uid: str) -> Run | None:
     try:
         if connection.vendor == "postgresql":
             connection.cursor().execute("SELECT set_config('application_name', %s, false)", [_session_name(job)])
+            # A worker keeps its session, and with it any plans that were made while the tables were small.
+            connection.cursor().execute("DISCARD PLANS")
         with _heartbeat(run), patiently():
             _handle(run)
         if not run.finished:

@@ -110,8 +110,8 @@ def _tables(registry: Any) -> list[type[Model]]:
 
 
 def _in_loading_order(models: list[type[Model]]) -> list[type[Model]]:
-    """On PostgreSQL, items, rounds and votes are refused unless the rows that they point at are already there."""
-    last = {"annotation_item": 1, "annotation_round": 2, "annotation_vote": 3}
+    """Triggers read the rows that these point at, and do not wait for the transaction's end as foreign keys do."""
+    last = {"annotation_item": 1, "annotation_round": 2, "annotation_modellabel": 2, "annotation_vote": 3}
     return sorted(models, key=lambda model: last.get(model._meta.db_table, 0))
 
 

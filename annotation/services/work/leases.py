@@ -103,7 +103,7 @@ def _offer(member: Member, project: Project) -> Lease | NoWork | None:
     rows = [row for name, row in tasks.items() if not member.tasks or name in member.tasks]
     if any(row.changing for row in rows):
         raise Busy
-    if found[0][1] and (held := _resume(member, project)):
+    if any(has_lease for _, has_lease in found) and (held := _resume(member, project)):
         return held
     if batch_is_done(member, project):
         return NoWork(LIMIT_REACHED)
