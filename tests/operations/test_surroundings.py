@@ -4,7 +4,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
-import kombu
+import kombu.exceptions
 import psycopg
 import pytest
 from django.contrib.sessions.models import Session
