@@ -13,7 +13,8 @@ from annotation.protocol.values import Fields
 def stored_example(actor: Actor, project: Project, task: str) -> Fields:
     """The fields of one of the task's items, or none."""
     require(actor, Action.MANAGE, project)
-    items = Item.objects.filter(task__in=project.tasks.filter(name=task), kind=Item.Kind.REAL)
+    # With a subquery for the task, the database would sort all of its items.
+    items = Item.objects.filter(task=project.tasks.filter(name=task).first(), kind=Item.Kind.REAL)
     return next(iter(items.order_by("key").values_list("fields", flat=True)[:1]), {})
 
 

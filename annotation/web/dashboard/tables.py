@@ -1,5 +1,6 @@
 """Describe a table and its optional chart once, and render it as HTML, CSV or SVG."""
 
+import html
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -74,8 +75,9 @@ class Table:
 
     @property
     def body(self) -> SafeString:
-        rows = ((format_html_join("", "{}", zip(map(_cell, self.columns, row))),) for row in self.rows[self.window])
-        return format_html_join("\n", "<tr>{}</tr>", rows)
+        # Each cell has escaped its own content.
+        rows = ("".join(map(_cell, self.columns, row)) for row in self.rows[self.window])
+        return SafeString("\n".join(f"<tr>{cells}</tr>" for cells in rows))
 
 
 def download(exhibits: Sequence[Table], wanted: str, source: Sequence[str], *, simulated: bool) -> HttpResponseBase:
@@ -93,7 +95,7 @@ def download(exhibits: Sequence[Table], wanted: str, source: Sequence[str], *, s
 
 def _cell(column: TableColumn, value: Any) -> SafeString:
     if column.kind == "figure":
-        return format_html('<td data-column="{}">{}</td>', column.title, figure(value) if value else "")
+        return SafeString(f'<td data-column="{html.escape(column.title)}">{figure(value) if value else ""}</td>')
     if column.kind == "flags":
         badges = ((" simulated" if flag == "simulated" else " warning", flag) for flag in value)
         return format_html("<td>{}</td>", format_html_join(" ", '<span class="badge{}">{}</span>', badges))
