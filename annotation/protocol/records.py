@@ -6,9 +6,8 @@ release can be recomputed from its own files.
 A record is never changed. Those made for every item and vote are not frozen, since frozen ones are slow to make.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from types import MappingProxyType
 
 from annotation.protocol.values import Answer, Answers, Fields
@@ -20,14 +19,10 @@ Labels = Mapping[str, Sequence[str]]
 """Some labels of each question, by the question's id. Questions with none are left out."""
 NO_LABELS: Labels = MappingProxyType({})
 
+AT_A_TIME = 100
+"""Taking this many records through each stage of some work is quicker than taking each one through all stages."""
+
 REDONE, WITHDRAWN, RESTARTED = "redone", "withdrawn", "restarted"
-
-
-def batches(items: Iterable["ItemRecord"]) -> Iterator[list["ItemRecord"]]:
-    """Taking a hundred items through each stage of some work is quicker than taking each item through all of them."""
-    rest = iter(items)
-    while batch := list(islice(rest, 100)):
-        yield batch
 
 
 def _no_labels() -> Labels:

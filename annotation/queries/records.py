@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
+from annotation.chunks import chunks
 from annotation.models import Item, Project, ProtocolVersion, Round, statements
 from annotation.models.fields import from_json
 from annotation.protocol import load
 from annotation.protocol.records import NO_LABELS, ItemRecord, Labels, RoundRecord, RulingRecord, VoteRecord
 from annotation.protocol.stages import EXPERT
 from annotation.protocol.unoffered import added_since, with_unknown_labels
-from annotation.queries.chunks import chunks
 from annotation.queries.projects.lookup import task_rows
 
 # Most votes repeat a few answers, so they share one parsed copy. Records are never changed.

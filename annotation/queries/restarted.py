@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from annotation.chunks import chunks
 from annotation.models import Item, Member, Project, Round, Vote
 from annotation.protocol.records import RESTARTED, RoundRecord, VoidedItem, VoidedRound, VoteRecord
 from annotation.protocol.stages import CROWD, EXPERT
-from annotation.queries.chunks import chunks
 from annotation.queries.projects.history import protocols_of
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from django.db.models import Exists, OuterRef, Q
 
+from annotation.chunks import chunks
 from annotation.errors import BadInput
 from annotation.models import Item, Member, Project, Round, TaskRow, Vote
 from annotation.protocol import Task
@@ -12,7 +13,6 @@ from annotation.protocol.gold import COLLECTING, decide_round
 from annotation.protocol.records import REDONE, WITHDRAWN, RoundRecord, VoidedItem, VoidedRound, VoteRecord
 from annotation.protocol.stages import CROWD, EXPERT
 from annotation.protocol.values import Fields
-from annotation.queries.chunks import chunks
 from annotation.queries.projects.lookup import task_rows
 from annotation.queries.records import Unoffered
 from annotation.queries.restarted import restarted_items

@@ -10,10 +10,11 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from agreement.votes import NO_LABEL, Ints, Votes
+from annotation.chunks import chunks
 from annotation.protocol import Task
 from annotation.protocol.gold import COLLECTING, answers_to, comparable_votes, decide_round, seats_of
 from annotation.protocol.questions import WHOLE, Question
-from annotation.protocol.records import FORMAT, NO_LABELS, ItemRecord, RoundRecord, VoteRecord, batches
+from annotation.protocol.records import AT_A_TIME, FORMAT, NO_LABELS, ItemRecord, RoundRecord, VoteRecord
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW, STAGES
 from annotation.protocol.unoffered import unoffered_in
 from annotation.protocol.values import Answer, Fields, as_text
@@ -31,8 +32,8 @@ def collect(
     tasks: Iterable[Task], slices: Sequence[str], items: Iterable[ItemRecord], format: int = FORMAT
 ) -> list[CodedTask]:
     collectors = {task.name: TaskCollector(task, slices, format) for task in tasks}
-    for batch in batches(items):
-        for item in batch:
+    for chunk in chunks(items, AT_A_TIME):
+        for item in chunk:
             collectors[item.task].add(item)
     return [collectors.pop(name).finish() for name in list(collectors)]
 

@@ -9,9 +9,9 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import Model
 
+from annotation.chunks import chunks
 from annotation.models import Item
 from annotation.models.sql import Statement
-from annotation.queries.chunks import chunks
 from annotation.services.changes.steps import item_step
 
 _VALUES_IN_A_STATEMENT = 4000

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from django.db import OperationalError
 from django.utils.translation import gettext_noop
 
+from annotation.chunks import chunks
 from annotation.errors import Conflict
 from annotation.models import Item, Member, Project, statements
 from annotation.models.member_cache import forget_members, remember_member
 from annotation.models.sql import Statement
 from annotation.queries.changes.state import check_not_changing, check_not_reached
-from annotation.queries.chunks import chunks
 
 _LOCK_ITEMS = Statement("SELECT id FROM annotation_item WHERE id IN LIST [[FOR NO KEY UPDATE]]")
 

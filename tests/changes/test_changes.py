@@ -13,10 +13,10 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from annotation.access import COMMAND
+from annotation.chunks import chunks
 from annotation.errors import Busy, Conflict, Refusal
 from annotation.models import Change, Job, Lease, Project, SavedRows, Vote
 from annotation.protocol.yaml_edit import Document
-from annotation.queries.chunks import chunks
 from annotation.queries.releases.verify import verify_project
 from annotation.services.adjudication.rulings import rule
 from annotation.services.changes import making, steps, undo, waiting

@@ -8,11 +8,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import IO, Any
 
+from annotation.chunks import chunks
 from annotation.formats.release import layout
 from annotation.formats.release.checks import given_away
 from annotation.formats.release.reader import Frozen
 from annotation.formats.release.writer import RowFiles, create, seal
-from annotation.protocol.records import batches
+from annotation.protocol.records import AT_A_TIME
 
 OF_OPEN_SPLITS = ("labels", "model_labels", "sources", "disputed", "unknown_labels")
 """The manifest's counts by split that would say something about the answers."""
@@ -41,9 +42,10 @@ def withhold(frozen: Frozen, splits: Collection[str], key: bytes, folder: Path) 
         voided = list(frozen.voided())
         is_open = {(item.task, item.id): item.split in open_splits for item in voided}
         # An omitted item with no split yet may be bound for a withheld one.
-        for batch in batches(item for item in frozen.records() if item.split in open_splits) if open_parts else ():
-            files.write_records(protocol, batch)
-            is_open |= {(item.task, item.id): True for item in batch if (item.task, item.id) in is_open}
+        kept = (item for item in frozen.records() if item.split in open_splits)
+        for chunk in chunks(kept, AT_A_TIME) if open_parts else ():
+            files.write_records(protocol, chunk)
+            is_open |= {(item.task, item.id): True for item in chunk if (item.task, item.id) in is_open}
         files.write_voided(item for item in voided if is_open[item.task, item.id])
     for task, split in frozen.parts():
         with create(folder, path := layout.gold_path(task, split)) as target:

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Self
 
+from annotation.chunks import chunks
 from annotation.formats.release import layout
 from annotation.formats.release.checks import identical_across_splits, identical_across_tasks
 from annotation.formats.release.counts import ManifestCounts
@@ -26,7 +27,7 @@ from annotation.formats.release.rows import (
 )
 from annotation.protocol import Protocol, as_yaml, load
 from annotation.protocol.gold import Gold, choose_gold, is_released
-from annotation.protocol.records import ItemRecord, VoidedItem, batches
+from annotation.protocol.records import AT_A_TIME, ItemRecord, VoidedItem
 
 
 class RowFiles(ExitStack):
@@ -98,9 +99,9 @@ def write_draft(
     }
     with RowFiles(folder, layout.FORMAT) as files:
         files.write_voided(voided)
-        for batch in batches(items):
+        for chunk in chunks(items, AT_A_TIME):
             rows: dict[tuple[str, str], list[Row]] = defaultdict(list)
-            golds = list(zip(batch, files.write_records(protocol, batch), strict=True))
+            golds = list(zip(chunk, files.write_records(protocol, chunk), strict=True))
             for item, gold in golds:
                 tally.add(item, gold)
             for item, gold in golds:

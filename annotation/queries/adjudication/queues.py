@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.access import Action, Actor, standing
+from annotation.chunks import chunks
 from annotation.errors import BadInput
 from annotation.models import Item, Project, Report, Ruling
-from annotation.queries.chunks import chunks
 from annotation.queries.dashboard.progress import task_progress
 from annotation.queries.items.visibility import visible_items
 from annotation.queries.projects.lookup import task_rows

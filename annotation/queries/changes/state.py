@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from annotation.errors import Busy
 from annotation.models import Change, Item, Project, SavedRows
-from annotation.queries.chunks import snapshot
+from annotation.queries.snapshot import snapshot
 
 
 class Changing(Busy):

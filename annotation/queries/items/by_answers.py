@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from django.db.models import Exists, OuterRef, QuerySet, TextField
 from django.db.models.functions import Cast
 
+from annotation.chunks import SIZE
 from annotation.models import Item, Project, Round, Vote
 from annotation.models.fields import to_json
 from annotation.protocol import Protocol, Task
@@ -17,7 +18,6 @@ from annotation.protocol.records import ItemRecord
 from annotation.protocol.stages import CROWD, EXPERT
 from annotation.protocol.unoffered import unoffered_in
 from annotation.protocol.values import Answer, Fields, as_text
-from annotation.queries.chunks import SIZE
 from annotation.queries.records import records
 
 DIFFER = "differ"

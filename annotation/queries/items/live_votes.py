@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from annotation.access import Action, Actor, require
+from annotation.chunks import chunks
 from annotation.formats.release.layout import json_line
 from annotation.formats.release.rows import vote_rows
 from annotation.models import Project
-from annotation.queries.chunks import chunks
 from annotation.queries.records import item_ids, records
 
 

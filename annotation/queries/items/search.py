@@ -8,12 +8,12 @@ from django.db.models import Count, Exists, F, Func, OuterRef, Q, QuerySet, Subq
 from django.db.models.functions import Cast, Coalesce, Replace
 
 from annotation.access import Action, Actor, require
+from annotation.chunks import chunks
 from annotation.errors import BadInput
 from annotation.models import Flag, Item, Lease, Project, Round, Ruling, Vote
 from annotation.models.fields import to_json
 from annotation.protocol.stages import STAGES
 from annotation.protocol.values import whole_number
-from annotation.queries.chunks import chunks
 from annotation.queries.dashboard.progress import task_progress
 from annotation.queries.dashboard.staffing import stage_voters
 from annotation.queries.items.sent import unvoted_reviews, unvoted_sends

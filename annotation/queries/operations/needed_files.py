@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from annotation.chunks import SIZE
 from annotation.models import Item, Job, Project, Submission
-from annotation.queries.chunks import SIZE
 from annotation.queries.files import IMAGE_PATH, image_hash
 from annotation.queries.jobs.parameters import ExportParameters
 from annotation.queries.releases.exports import export_path

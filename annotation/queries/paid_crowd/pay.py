@@ -16,9 +16,9 @@ from annotation.models import Item, Lease, Member, Payout, PayoutLine, Project, 
 from annotation.protocol import load
 from annotation.protocol.paid_crowd import Pay
 from annotation.protocol.stages import CROWD
-from annotation.queries.chunks import snapshot
 from annotation.queries.paid_crowd.accounts import CENT, ZERO, Account, accounts_of, paid_members, to_cents
 from annotation.queries.projects.lookup import task_ids
+from annotation.queries.snapshot import snapshot
 
 _PAID_STAGES = (CROWD, Item.Kind.CHECK, Item.Kind.QUALIFICATION)
 

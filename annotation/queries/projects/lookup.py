@@ -6,10 +6,10 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotation.access import Action, Actor, no_such_project, standing
+from annotation.chunks import chunks
 from annotation.errors import BadInput
 from annotation.models import Item, Project, TaskRow, statements
 from annotation.models.member_cache import remember_member
-from annotation.queries.chunks import chunks
 from annotation.text import listing, quote
 
 

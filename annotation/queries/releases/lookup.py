@@ -8,11 +8,11 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from annotation.access import Action, Actor, require, standing
+from annotation.chunks import chunks
 from annotation.errors import Conflict, Damaged, NotFound
 from annotation.formats.release import Frozen, layout
 from annotation.formats.release.checks import changes
 from annotation.models import Project, Release
-from annotation.queries.chunks import chunks
 from annotation.queries.files import IMAGE_PATH, open_stored, stored_name
 
 

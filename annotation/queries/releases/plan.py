@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from annotation.chunks import SIZE, chunks
 from annotation.formats.release import Frozen
 from annotation.formats.release.rows import FieldSurvey
 from annotation.formats.release.writer import write_draft
@@ -18,7 +19,6 @@ from annotation.protocol.records import ItemRecord
 from annotation.protocol.sampling import Drawn, Group, assign_splits
 from annotation.protocol.stages import EXPERT
 from annotation.protocol.values import as_text
-from annotation.queries.chunks import SIZE, chunks
 from annotation.queries.records import all_records, item_ids, records
 from annotation.queries.releases.history import grown_questions
 from annotation.queries.voided import voided_items

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from annotation.access import Action, Actor, require
+from annotation.chunks import chunks
 from annotation.formats.release.layout import FORMAT, ITEMS
 from annotation.formats.release.verify import MOST_LISTED, outdated_figures, seat_problems, verify_release
 from annotation.models import Item, Project, Release, Round
 from annotation.protocol.gold import Gold, choose_gold, decide_round, is_released
 from annotation.queries.changes.state import whole_snapshot
-from annotation.queries.chunks import chunks
 from annotation.queries.projects.lookup import real_items
 from annotation.queries.records import all_records, item_ids, records
 from annotation.queries.releases.lookup import files_of

@@ -10,11 +10,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.access import Action, Actor, require
+from annotation.chunks import chunks
 from annotation.errors import BadInput, NotFound
 from annotation.models import Item, Job, Project, Release, Round, Ruling, Submission
 from annotation.protocol.stages import EXPERT
 from annotation.protocol.values import Fields
-from annotation.queries.chunks import chunks
 from annotation.queries.files import open_stored
 from annotation.queries.jobs.parameters import ExportParameters
 from annotation.queries.releases.exports import exports_of

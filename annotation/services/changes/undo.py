@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.db.models import F, Model, Q, QuerySet
 from django.utils import timezone
 
+from annotation.chunks import chunks
 from annotation.models import (
     Change,
     Item,
@@ -25,7 +26,6 @@ from annotation.models import (
 )
 from annotation.models.fields import JSONText
 from annotation.protocol.stages import EXPERT, REVIEW
-from annotation.queries.chunks import chunks
 from annotation.queries.paid_crowd.consent import lacks_consent
 from annotation.services.bulk import Updates, insert_rows
 from annotation.services.changes.saved_rows import PARTS, Part

@@ -4,8 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from annotation.chunks import SIZE, chunks
 from annotation.models import Item, Lease, Project, Round, TaskRow, Vote
-from annotation.queries.chunks import SIZE, chunks
 from annotation.services.bulk import insert_rows, refresh_statistics
 from annotation.services.changes.steps import include, item_step, save_content
 from annotation.services.imports.problems import Problems

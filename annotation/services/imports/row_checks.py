@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import pydantic_core
 
+from annotation.chunks import chunks
 from annotation.errors import BadInput
 from annotation.formats.item_sample import draw
 from annotation.formats.readers import BadRow, ItemRow, Source, VoteRow
@@ -20,7 +21,6 @@ from annotation.models.sql import Statement
 from annotation.protocol import Protocol, Task
 from annotation.protocol.item_placement import MAX_ID, Placing, named_fields, place
 from annotation.protocol.values import Fields, as_text
-from annotation.queries.chunks import chunks
 from annotation.queries.projects.lookup import task_rows
 from annotation.services.imports.options import ITEM_KINDS, ImportOptions
 from annotation.services.imports.pictures import Pictures

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from annotation.queries.chunks import chunks
+from annotation.chunks import chunks
 from annotation.services.imports.shelf import Shelf
 
 

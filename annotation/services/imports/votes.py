@@ -8,12 +8,12 @@ from itertools import count
 from django.db import connection
 from django.utils import timezone
 
+from annotation.chunks import chunks
 from annotation.models import Item, Lease, Member, ModelLabel, Project, Role, Round, TaskRow, Vote
 from annotation.models.fields import to_json
 from annotation.models.sql import Statement
 from annotation.protocol.anonymous import PSEUDONYM_PREFIX, is_anonymous, is_nameless
 from annotation.protocol.stages import CROWD, EXPERT
-from annotation.queries.chunks import chunks
 from annotation.services.bulk import Updates, insert_rows
 from annotation.services.changes.steps import include, item_step
 from annotation.services.imports.alike import Held, Outcomes, Untouched, untouched

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from django.db import transaction
 
 from annotation.access import Action, Actor, require
+from annotation.chunks import chunks
 from annotation.errors import BadInput, Conflict
 from annotation.models import Item, Lease, Member, Project, Role, Round, Ruling, Vote
 from annotation.protocol.gold import DISPUTED, decide_round, suggest
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW, STAGES
 from annotation.protocol.values import Fields, check_texts
-from annotation.queries.chunks import chunks
 from annotation.queries.items.sent import unvoted_reviews, unvoted_sends
 from annotation.queries.projects.lookup import find_items
 from annotation.queries.records import records

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from annotation.access import Action, Actor, require
+from annotation.chunks import chunks
 from annotation.errors import BadInput, Conflict
 from annotation.models import Item, Lease, Project, TaskRow
 from annotation.protocol.document import Document
@@ -12,7 +13,6 @@ from annotation.protocol.gold import answers_to, as_answer, choose_gold
 from annotation.protocol.records import ItemRecord
 from annotation.protocol.values import Answers
 from annotation.protocol.yaml_edit import with_data
-from annotation.queries.chunks import chunks
 from annotation.queries.items.search import reuses_of
 from annotation.queries.projects.lookup import find_items
 from annotation.queries.records import records

@@ -4,13 +4,13 @@ from collections.abc import Collection
 
 from django.db.models import Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery
 
+from annotation.chunks import SIZE, chunks
 from annotation.errors import Conflict
 from annotation.models import Item, Project, Round, TaskRow, Vote
 from annotation.protocol import Protocol
 from annotation.protocol.item_placement import draw
 from annotation.protocol.sampling import lowest
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW, Selection
-from annotation.queries.chunks import SIZE, chunks
 from annotation.queries.projects.lookup import real_items, task_rows
 from annotation.services.bulk import Updates, insert_rows
 from annotation.services.changes.steps import item_step, locked_step

@@ -2,8 +2,8 @@
 
 from django.db.models.functions import Least
 
+from annotation.chunks import chunks
 from annotation.models import Lease, Round, TaskRow
-from annotation.queries.chunks import chunks
 from annotation.queries.projects.edits import highest_seat
 from annotation.services.changes.steps import locked_step
 from annotation.services.work.seats import evict

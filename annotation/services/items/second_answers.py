@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef
 
+from annotation.chunks import chunks
 from annotation.models import Lease, Vote
 from annotation.protocol.stages import CROWD, EXPERT
-from annotation.queries.chunks import chunks
 
 
 def let_voters_return(item_ids: Iterable[int]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from annotation.chunks import chunks
 from annotation.models import Item, ModelLabel, Project, Round, Ruling, statements
 from annotation.protocol import Task
 from annotation.protocol.follow_ups import is_asked
@@ -13,7 +14,6 @@ from annotation.protocol.later_votes import contradicted_rulings
 from annotation.protocol.records import ItemRecord, RoundRecord
 from annotation.protocol.stages import CROWD, REVIEW
 from annotation.protocol.values import Answers
-from annotation.queries.chunks import chunks
 from annotation.queries.records import records
 from annotation.services.bulk import Updates
 from annotation.services.changes.steps import item_step

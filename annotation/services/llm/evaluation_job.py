@@ -11,6 +11,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F
 
+from annotation.chunks import chunks
 from annotation.errors import Refusal
 from annotation.llm.asking import Manner, ask_about
 from annotation.llm.both_orders import flip_rate, is_asked_twice
@@ -22,7 +23,6 @@ from annotation.models import Evaluation, EvaluationReply, Job, Judging, Submiss
 from annotation.protocol import Task
 from annotation.protocol.sampling import seeded
 from annotation.protocol.values import Fields
-from annotation.queries.chunks import chunks
 from annotation.queries.llm.evaluations import answered_by_task, replies_to_reuse
 from annotation.queries.llm.judges import open_questions
 from annotation.queries.releases.lookup import files_of

@@ -3,12 +3,12 @@
 from django.db import transaction
 from django.db.models import F
 
+from annotation.chunks import chunks
 from annotation.errors import BadInput, Refusal
 from annotation.llm.client import Client, Outcome
 from annotation.llm.judge_prompts import clean_grade, judge_prompt
 from annotation.models import Item, Judgement, Judging, Rubric, SampledAnswer
 from annotation.protocol.sampling import seeded
-from annotation.queries.chunks import chunks
 from annotation.queries.projects.lookup import real_items
 from annotation.queries.releases.lookup import files_of
 from annotation.queries.scoring.submissions import OpenAnswer, open_answers

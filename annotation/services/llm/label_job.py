@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 
+from annotation.chunks import chunks
 from annotation.errors import BadInput, Refusal
 from annotation.llm.asking import Manner, ask_about
 from annotation.llm.both_orders import flip_rate, is_asked_twice
@@ -14,7 +15,6 @@ from annotation.models import Item, ModelFailure, ModelLabel, ModelRun, Round
 from annotation.protocol import Task, load
 from annotation.protocol.stages import EXPERT
 from annotation.protocol.values import Answers, Fields
-from annotation.queries.chunks import chunks
 from annotation.services.jobs.queue import Run
 from annotation.services.llm.label_runs import check_same_labeller, identity
 from annotation.services.llm.labels import put_labels

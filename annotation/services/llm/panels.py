@@ -7,11 +7,11 @@ from django.db import transaction
 from django.db.models import F
 
 from annotation.access import Action, Actor, require
+from annotation.chunks import chunks
 from annotation.errors import BadInput, Conflict
 from annotation.models import Item, Job, ModelLabel, ModelRun, Project
 from annotation.protocol.panels import combine
 from annotation.protocol.values import Answers, repeated
-from annotation.queries.chunks import chunks
 from annotation.queries.llm.labels import labels_of, panels
 from annotation.queries.records import item_ids
 from annotation.services.audit_log import record

@@ -22,11 +22,12 @@ from django.db.models import Model
 from django.utils import timezone
 
 from annotation.access import Actor, require_admin
+from annotation.chunks import SIZE, chunks
 from annotation.errors import BadInput, Conflict
 from annotation.models import Project, Release
-from annotation.queries.chunks import SIZE, chunks, snapshot
 from annotation.queries.files import stored_name, stored_names
 from annotation.queries.operations.needed_files import needed_files
+from annotation.queries.snapshot import snapshot
 from annotation.services.bulk import insert_rows, refresh_statistics
 from annotation.services.operations import upgrade
 from annotation.services.operations.exclusive import alone

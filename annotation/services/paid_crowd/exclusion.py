@@ -6,8 +6,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation.access import Action, Actor, require
+from annotation.chunks import chunks
 from annotation.models import Item, Job, Lease, Member, Project, Round, Vote
-from annotation.queries.chunks import chunks
 from annotation.queries.jobs.parameters import (
     ExclusionParameters,
     ExclusionPreviewParameters,

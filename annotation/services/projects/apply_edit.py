@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from annotation.chunks import chunks
 from annotation.errors import BadInput, Conflict
 from annotation.models import Item, Project, Round, TaskRow
 from annotation.protocol import Protocol, Task
 from annotation.protocol.item_placement import place
-from annotation.queries.chunks import chunks
 from annotation.queries.files import IMAGE_PATH
 from annotation.queries.projects.lookup import task_rows
 from annotation.services.changes.steps import item_step, save_content

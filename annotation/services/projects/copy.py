@@ -8,6 +8,7 @@ from django.core.files.storage import default_storage
 from django.db import DatabaseError, IntegrityError, InterfaceError, transaction
 
 from annotation.access import Actor, require_admin
+from annotation.chunks import chunks
 from annotation.errors import BadInput, Conflict
 from annotation.models import Import, Item, Job, ModelLabel, Project, Round, TaskRow
 from annotation.protocol import ProtocolError, load
@@ -15,7 +16,6 @@ from annotation.protocol.item_placement import Placing, place
 from annotation.protocol.stages import CROWD
 from annotation.protocol.yaml_edit import with_key
 from annotation.queries.changes.state import check_not_changing
-from annotation.queries.chunks import chunks
 from annotation.queries.files import PICTURES, stored_name, stored_names
 from annotation.queries.jobs.parameters import CopyParameters
 from annotation.queries.projects.lookup import task_rows

@@ -8,8 +8,8 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import ForeignKey, QuerySet
 
+from annotation.chunks import SIZE, chunks
 from annotation.models import Item, Job, Project, Total
-from annotation.queries.chunks import SIZE, chunks
 from annotation.services.changes.steps import step
 from annotation.services.operations.exclusive import alone
 from annotation.services.operations.storage import delete_folder

@@ -1,8 +1,8 @@
 """Restart a task, so that its labels can change. This is part of an edit of the protocol."""
 
+from annotation.chunks import chunks
 from annotation.errors import Conflict
 from annotation.models import Item, Job, Lease, ModelLabel, Project, Round, Ruling, Vote
-from annotation.queries.chunks import chunks
 from annotation.services.changes.steps import locked_step
 from annotation.services.items.rounds import select
 from annotation.services.items.second_answers import let_voters_return

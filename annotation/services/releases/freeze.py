@@ -10,6 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.chunks import chunks
 from annotation.errors import Conflict
 from annotation.formats.release import Frozen
 from annotation.formats.release.writer import finish_release, in_folder
@@ -17,7 +18,6 @@ from annotation.models import Item, Project, Release
 from annotation.models.fields import random_id
 from annotation.models.sql import Statement
 from annotation.queries.changes.state import whole_snapshot
-from annotation.queries.chunks import chunks
 from annotation.queries.files import open_stored, stored_name
 from annotation.queries.jobs.parameters import ReleaseParameters
 from annotation.queries.releases.facts import study_facts

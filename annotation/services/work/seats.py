@@ -15,9 +15,9 @@ from typing import Any, TypeVar
 from django.db.models import Case, Exists, F, OuterRef, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
+from annotation.chunks import chunks
 from annotation.models import Lease, Member, Round, TaskRow, statements
 from annotation.protocol.stages import CROWD, REVIEW
-from annotation.queries.chunks import chunks
 from annotation.services.locks import lock_items
 
 _Rows = TypeVar("_Rows", bound=QuerySet[Any])

@@ -9,11 +9,11 @@ from django.http import HttpResponseBase, QueryDict
 from django.views.decorators.http import require_safe
 
 from annotation.access import Action
+from annotation.chunks import chunks
 from annotation.errors import BadInput
 from annotation.models import Item
 from annotation.protocol.gold import choose_gold
 from annotation.protocol.stages import STAGES
-from annotation.queries.chunks import chunks
 from annotation.queries.items.by_answers import AnswerSearch, matching_ids
 from annotation.queries.items.search import (
     MOST_COUNTED,

@@ -1,21 +1,9 @@
-"""Read many rows in chunks, in constant memory, and from one consistent snapshot of the database."""
+"""Read from one consistent state of the database."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
-from typing import TypeVar
 
 from django.db import connection, transaction
-
-T = TypeVar("T")
-
-SIZE = 1000
-
-
-def chunks(values: Iterable[T], size: int = SIZE) -> Iterator[list[T]]:
-    iterator = iter(values)
-    while chunk := list(islice(iterator, size)):
-        yield chunk
 
 
 @contextmanager
