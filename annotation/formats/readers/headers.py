@@ -160,7 +160,7 @@ def _records(
                 yield BadRow(place, _wrong_width(len(cells) if len(cells) < least else _extent(cells), width))
                 continue
             cells = cells + [""] * (width - len(cells))
-        values = dict(zip(columns, cells))  # noqa: B905 (the keyword would cost as much as splitting the line)
+        values = dict(zip(columns, cells))  # noqa: B905 (the keyword slows every row)
         for name in nameless:
             if not values[name]:
                 del values[name]

@@ -42,7 +42,7 @@ def json_lines(rows: Iterable[Any]) -> bytes:
 
 
 def vote_lines(rows: Iterable[Any]) -> bytes:
-    """The same bytes as `json_lines` in a quarter of the time. The rows must hold no float."""
+    """The same bytes as `json_lines`, sooner. The rows must hold no float."""
     # JSON has neither a line break nor a NUL inside a text.
     indented = b"\0".join([*[to_json(row, indent=0) for row in rows], b""])
     return _without_other_breaks(indented.replace(b",\n", b", ").replace(b"\n", b"").replace(b"\0", b"\n"))

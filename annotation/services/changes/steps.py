@@ -99,6 +99,6 @@ def _save_state(now: Stepping, item_ids: Iterable[int]) -> None:
 
 
 def _save(change: Change, parts: list[str], ids: list[int]) -> None:
-    # This encoder takes a tenth of the time of the field's own.
+    # This encoder is quicker than the field's own.
     tables = Value(to_json({name: PARTS[name].read(ids) for name in parts}).decode())
     SavedRows.objects.create(change=change.uid, first_item=min(ids), last_item=max(ids), tables=tables)
