@@ -11,7 +11,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.models import Project
+from annotation.models import Lease, Project
 from annotation.queries.files import open_stored
 from annotation.queries.work.worksheet import lease_image, worksheet
 from annotation.responses import image_response
@@ -47,8 +47,8 @@ class FlagBody(RequestSerializer):
 
 
 class WorkResource(Resource):
-    def next_worksheet(self, project: Project) -> dict[str, Any]:
-        found = take_next(self.actor, project)
+    def next_worksheet(self, project: Project, found: Lease | NoWork | None = None) -> dict[str, Any]:
+        found = found or take_next(self.actor, project)
         if isinstance(found, NoWork):
             return {"lease": None, "reason": found.reason}
         own = self.actor.user.language if self.actor.user else ""
@@ -70,8 +70,9 @@ class VoteView(WorkResource):
     def put(self, request: Request, lease: str) -> Response:
         """Store a vote. A repeat changes nothing, and a higher `revision` supersedes it. 409 if the seat is gone."""
         body = self.read(VoteBody)
-        receipt = submit(self.actor, lease, body["answers"], body.get("revision", 0))
-        reply = {"next": self.next_worksheet(receipt.project) if body.get("next") else None}
+        with_next = body.get("next", False)
+        receipt = submit(self.actor, lease, body["answers"], body.get("revision", 0), with_next=with_next)
+        reply = {"next": self.next_worksheet(receipt.project, receipt.next) if with_next else None}
         if receipt.qualification:
             result = asdict(receipt.qualification)
             reply["qualification"] = {key: value for key, value in result.items() if key != "tries_left" or value}

@@ -31,11 +31,11 @@ class Statement:
     def __init__(self, text: str, **models: type[Model]) -> None:
         self.text, self._models = text, list(models.values())
         text = text.format(**{alias: _columns(model, f"{alias}.") for alias, model in models.items()})
-        for_postgresql = _EITHER.sub(r"\1", text).replace("IN LIST", "= ANY(%s::bigint[])")
-        self._text = {
-            "postgresql": for_postgresql.replace("IN TEXTS", "= ANY(ARRAY(SELECT json_array_elements_text(%s::json)))"),
-            "sqlite": re.sub("IN LIST|IN TEXTS", "IN (SELECT value FROM json_each(%s))", _EITHER.sub(r"\2", text)),
-        }
+        self._sqlite = re.sub("IN LIST|IN TEXTS", "IN (SELECT value FROM json_each(%s))", _EITHER.sub(r"\2", text))
+        text = _EITHER.sub(r"\1", text).replace("IN TEXTS", "= ANY(ARRAY(SELECT json_array_elements_text(%s::json)))")
+        self._postgresql = text.replace("IN LIST", "= ANY(%s::bigint[])")
+        # PostgreSQL plans a statement anew for each list, but keeps the plan for a single id.
+        self._postgresql_for_one = text.replace("IN LIST", "= %s")
 
     def all(self, *params: Any) -> list[Any]:
         database = connections[DEFAULT_DB_ALIAS]
@@ -53,13 +53,22 @@ class Statement:
 
     def _execute(self, database: Any, params: tuple[Any, ...]) -> Any:
         """Returns the driver's cursor."""
-        text = self._text[database.vendor]
         if database.vendor == "sqlite":
-            cursor, params = database.cursor(), tuple(_for_sqlite(database, value) for value in params)
+            text, params = self._sqlite, tuple(_for_sqlite(database, value) for value in params)
+            cursor = database.cursor()
         else:
-            cursor, params = database.prepared_cursor(text), tuple(map(_for_postgresql, params))
+            text, params = self._for_postgresql(params)
+            cursor = database.prepared_cursor(text)
         cursor.execute(text, params)
         return cursor.cursor
+
+    def _for_postgresql(self, params: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
+        if list not in map(type, params):
+            return self._postgresql, params
+        if all(len(value) == 1 for value in params if type(value) is list):
+            return self._postgresql_for_one, tuple(value[0] if type(value) is list else value for value in params)
+        # A list goes as text: a cursor that is kept would type every later list as it typed the first.
+        return self._postgresql, tuple(f"{{{_ids(value)[1:-1]}}}" if type(value) is list else value for value in params)
 
     def _instances(self, database: Any, row: tuple[Any, ...]) -> tuple[Any, ...]:
         found, start = [], 0
@@ -104,11 +113,6 @@ def insert(model: type[M], values: dict[str, Any], *updates: tuple[Any, ...]) ->
 def _ids(ids: list[int]) -> str:
     """As JSON."""
     return pydantic_core.to_json(ids).decode()
-
-
-def _for_postgresql(value: Any) -> Any:
-    """A list goes as text: a cursor that is kept would type every later list as it typed the first."""
-    return f"{{{_ids(value)[1:-1]}}}" if isinstance(value, list) else value
 
 
 def _for_sqlite(database: Any, value: Any) -> Any:

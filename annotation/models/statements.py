@@ -20,6 +20,10 @@ def _unseen(item_id: str) -> str:
     WHERE bar.item_id = {item_id} AND bar.member_id = %s AND NOT (bar.state = 'lost') LIMIT 1) IS NULL"""
 
 
+_LIVE = "v.state || '' = 'live'"
+"""Spelled so that the index of live votes' seats does not match. Until PostgreSQL has analysed a study's first votes it
+takes that index for empty, and would read all of it."""
+
 # Who is asking, and about which project
 
 SECRET_WITH_USER = Statement(
@@ -116,25 +120,26 @@ LEASE_BY_UID = Statement(
     p=Project,
     m=Member,
 )
-RECENT_VOTES = Statement(
-    f"""SELECT (SELECT uid FROM annotation_lease WHERE id = v.lease_id), v.answers, v.revision FROM annotation_vote v
-    WHERE v.member_id = %s AND v.lease_id IS NOT NULL AND v.state = 'live' AND v.stage <> %s
-    ORDER BY v.lease_id DESC LIMIT {_RECENT_COUNT}"""
-)
+_ITS_LEASE = "(SELECT uid FROM annotation_lease WHERE id = v.lease_id)"
+_RECENT = f"""FROM annotation_vote v WHERE v.member_id = %s AND v.lease_id IS NOT NULL AND {_LIVE} AND v.stage <> %s
+    ORDER BY v.lease_id DESC"""
+RECENT_VOTES = Statement(f"SELECT {_ITS_LEASE}, v.answers, v.revision {_RECENT} LIMIT {_RECENT_COUNT}")
 
 # What the annotation page shows beside the item
 
-_OWN = "(SELECT id FROM own)"
-_ROUNDS = f"SELECT coalesce(sum(number), 0) FROM annotation_total WHERE owner IN {_OWN} AND kind IN (%s, %s)"
+_OWN = "[[= ANY(ARRAY(SELECT id FROM own)) || IN own]]"
 OUTLOOK = Statement(
     f"""WITH own AS (SELECT id FROM annotation_taskrow WHERE project_id = %s AND (%s OR id IN LIST))
-    SELECT ({_ROUNDS} AND state <> 'cancelled'), ({_ROUNDS} AND state = 'collecting'),
-    (SELECT count(*) FROM annotation_item WHERE task_id IN {_OWN} AND kind IN ('check', 'qualification')),
-    (SELECT count(*) FROM annotation_lease WHERE task_id IN {_OWN} AND state = 'skipped' AND member_id = %s),
+    SELECT coalesce(sum(number) FILTER (WHERE state <> 'cancelled'), 0),
+    coalesce(sum(number) FILTER (WHERE state = 'collecting'), 0),
+    (SELECT count(*) FROM annotation_item WHERE task_id {_OWN} AND kind IN ('check', 'qualification')),
+    (SELECT count(*) FROM annotation_lease WHERE task_id {_OWN} AND state = 'skipped' AND member_id = %s),
     (SELECT coalesce(sum(number), 0) FROM annotation_total
         WHERE owner = %s AND kind = 'member' AND state IN ('redone', 'restarted')),
-    (SELECT count(*) FROM annotation_item WHERE task_id IN {_OWN} AND kind = 'example'),
-    (SELECT count(*) FROM annotation_flagreply WHERE member_id = %s)"""
+    (SELECT count(*) FROM annotation_item WHERE task_id {_OWN} AND kind = 'example'),
+    (SELECT count(*) FROM annotation_flagreply WHERE member_id = %s),
+    (SELECT {_ITS_LEASE} {_RECENT} LIMIT 1)
+    FROM annotation_total WHERE owner {_OWN} AND kind IN (%s, %s)"""
 )
 
 # Hidden checks
@@ -146,8 +151,8 @@ NEXT_CHECK = Statement(
     ORDER BY (i.id %% {SHUFFLE_PRIME}) * %s %% {SHUFFLE_PRIME} LIMIT 1"""
 )
 CHECKS_ANSWERED = Statement(
-    """SELECT count(*), count(*) FILTER (WHERE correct) FROM annotation_vote
-    WHERE member_id = %s AND stage = 'check' AND state = 'live' AND created_at >= %s"""
+    f"""SELECT count(*), count(*) FILTER (WHERE correct) FROM annotation_vote v
+    WHERE member_id = %s AND stage = 'check' AND {_LIVE} AND created_at >= %s"""
 )
 
 # Storing a vote
@@ -189,10 +194,10 @@ RECORD_ROUNDS = Statement(
     FROM annotation_round WHERE item_id IN LIST AND state <> 'cancelled' ORDER BY stage"""
 )
 RECORD_VOTES = Statement(
-    """SELECT v.round_id, m.uid, v.answers, v.seat, v.protocol_version, m.simulated,
+    f"""SELECT v.round_id, m.uid, v.answers, v.seat, v.protocol_version, m.simulated,
     [[date_part('epoch', v.created_at) || ((julianday(v.created_at) - 2440587.5) * 86400)]], v.seconds, v.swapped
     FROM annotation_vote v LEFT JOIN annotation_member m ON m.id = v.member_id
-    WHERE v.item_id IN LIST AND v.state = 'live' ORDER BY v.seat"""
+    WHERE v.item_id IN LIST AND {_LIVE} ORDER BY v.seat"""
 )
 _VERSION_THEN = """(SELECT max(number) FROM annotation_protocolversion v
     WHERE v.project_id = %s AND v.created_at <= a.created_at)"""

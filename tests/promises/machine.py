@@ -148,7 +148,8 @@ class Machine:
         self.step.sent.append((lease.task.name, lease.item.key, answers))
         # The person means a candidate, and names the side on which they were shown it.
         seen = {"better": {"a": "b", "b": "a", "tie": "tie"}[answers["better"]]} if lease.first_is_other else answers
-        votes.submit(person.actor, lease.uid, seen, revision)
+        receipt = votes.submit(person.actor, lease.uid, seen, revision, with_next=len(self.acknowledged) % 3 == 0)
+        assert not isinstance(receipt.next, Lease) or self.take(person) == receipt.next
         assert self.acknowledged.setdefault((lease.uid, revision), answers) == answers
 
     def edit(self, *, restart=False, **keys):

@@ -121,9 +121,9 @@ class Machine:
         status = self.rng.choice(["AWAITING REVIEW"] * 3 + ["RETURNED", ""])
         return Visit(name, self.rng.choice(STUDIES), f"session{self.rng.getrandbits(40)}", status)
 
-    def ask(self):
+    def ask(self, worker=None):
         """Someone who is still at work asks for an item."""
-        worker = self.some(lambda worker: not worker.visits[-1].ending and not worker.turned_away)
+        worker = worker or self.some(lambda worker: not worker.visits[-1].ending and not worker.turned_away)
         if worker is None:
             return None, None
         visit, found = worker.visits[-1], self.study.next(worker.person)
@@ -195,13 +195,16 @@ class Machine:
         if lease is None:
             return False
         is_right, visit = not worker.careless or self.rng.random() < 0.3, worker.visits[-1]
+        answers, with_next = {"label": (truth if is_right else wrong)(lease.item)}, visit.answers % 2 == 1
         for _ in range(self.rng.choice([1, 1, 2])):
-            submit(worker.person.actor, lease.uid, {"label": (truth if is_right else wrong)(lease.item)})
+            submit(worker.person.actor, lease.uid, answers, with_next=with_next)
         visit.answers += 1
         visit.counted += lease.stage != "qualification"
         visit.real += lease.stage == "crowd"
         if lease.stage == "qualification":
             self.note_qualification(worker, is_right)
+        elif with_next:
+            self.ask(worker)
         return True
 
     def skip(self):
@@ -343,5 +346,5 @@ class Machine:
 
 @pytest.mark.slow
 def test_nobody_is_paid_twice_and_the_budget_holds():
-    seen = sum((Machine(seed).run(330) for seed in range(2)), Counter())
+    seen = sum((Machine(seed).run(330) for seed in range(3)), Counter())
     assert [name for name in (*WEIGHTS, *sorted(OUTCOMES)) if not seen[name]] == []

@@ -202,7 +202,7 @@ def test_the_database_itself_refuses_more_than_n(fault):
         write()
 
 
-@pytest.mark.parametrize(("votes_before", "statements"), [(0, (15, 11)), (4, (23, 20))], ids=["plain", "closing"])
+@pytest.mark.parametrize(("votes_before", "statements"), [(0, (14, 10)), (4, (22, 19))], ids=["plain", "closing"])
 def test_a_vote_with_its_next_item_takes_a_fixed_number_of_statements(votes_before, statements):
     study = Study(items=3)
     crowd(study, "A" * votes_before)
@@ -224,4 +224,4 @@ def test_a_vote_on_the_page_takes_a_fixed_number_of_statements():
         body = {"answers": {"label": "A"}}
         reply = client.post(f"/p/{study.slug}/work/{lease.uid}/vote/", body, content_type="application/json")
     assert "data-lease" in reply.json()["html"]
-    assert len([sql for sql in captured if "SAVEPOINT" not in sql]) == (19, 15)[connection.vendor == "postgresql"]
+    assert len([sql for sql in captured if "SAVEPOINT" not in sql]) == (16, 12)[connection.vendor == "postgresql"]

@@ -1,4 +1,4 @@
-"""What lies ahead of one member: how much work is left, and whether there is guidance to show with it."""
+"""What the page shows beside an item: how much work is left, whether there is guidance, and where Back leads."""
 
 import math
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from django.db.models import Count, F, Q
 from annotation.models import Member, Project, Role, Vote, statements
 from annotation.protocol.stages import CROWD, EXPERT, REVIEW
 from annotation.queries.projects.lookup import task_rows
+from annotation.queries.work.worksheet import closed_stage
 
 _COARSE = 10
 
@@ -20,6 +21,8 @@ class Outlook(NamedTuple):
     """
     has_examples: bool
     has_replies: bool
+    latest: str | None
+    """The lease of the first of `recent_votes`."""
 
 
 def outlook(member: Member, project: Project) -> Outlook:
@@ -27,7 +30,9 @@ def outlook(member: Member, project: Project) -> Outlook:
     is_worker = member.role == Role.WORKER
     own = [row.pk for name, row in task_rows(project).items() if name in member.tasks] if member.tasks else []
     stages = (CROWD, CROWD) if is_worker else (EXPERT, REVIEW)
-    counts = statements.OUTLOOK.first(project.pk, not member.tasks, own, *stages, *stages, *[member.pk] * 3)
+    *counts, latest = statements.OUTLOOK.first(
+        project.pk, not member.tasks, own, *[member.pk] * 4, closed_stage(member), *stages
+    )
     rounds, still_open, known, skipped, voided, examples, replies = map(int, counts)
     if is_worker and (pilot := project.protocol.limits.pilot):
         size = pilot * len(member.tasks or project.protocol.task)
@@ -41,7 +46,7 @@ def outlook(member: Member, project: Project) -> Outlook:
         left = min(rounds - done, still_open)
     if is_worker and (batch := project.protocol.limits.per_worker):
         left = min(left, batch - (member.answered - member.uncounted))
-    return Outlook(max(1, left), examples > 0, replies > 0)
+    return Outlook(max(1, left), examples > 0, replies > 0, latest)
 
 
 def _outside_pilot(member: Member, latest: int) -> int:

@@ -85,8 +85,13 @@ def lease_image(actor: Actor, uid: str, number: int) -> tuple[Project, str]:
 def recent_votes(actor: Actor, project: Project) -> list[OwnVote]:
     """The member's last few answers, newest first, for going back. Checks are among them like any other."""
     member = require_voter(actor, project)
-    rows = statements.RECENT_VOTES.all(member.pk, "" if member.qualified is None else "qualification")
+    rows = statements.RECENT_VOTES.all(member.pk, closed_stage(member))
     return [OwnVote(lease, json.loads(answers), revision) for lease, answers, revision in rows]
+
+
+def closed_stage(member: Member) -> str:
+    """The stage that the member cannot go back to, if any."""
+    return "" if member.qualified is None else "qualification"
 
 
 def voided_lease(actor: Actor, project: Project, uid: str) -> int | None:

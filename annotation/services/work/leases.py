@@ -54,15 +54,20 @@ def take_next(actor: Actor, project: Project) -> Lease | NoWork:
 def _take_next(member: Member, project: Project) -> Lease | NoWork:
     for _ in range(_TRIES):
         with transaction.atomic():
-            member = lock_member(member)
-            found = _offer(member, project)
-            if isinstance(found, NoWork):
-                note_no_work(member, project, found.reason)
+            found = offer_next(lock_member(member), project)
         if found is not None:
             return found
         # Every open seat is locked by a request that is about to end. Waiting with no lock held cannot deadlock.
         time.sleep(_PAUSE_SECONDS)
     return NoWork("wait")
+
+
+def offer_next(member: Member, project: Project) -> Lease | NoWork | None:
+    """One try of `take_next`, for a caller who holds the member. None means that other requests are in the way."""
+    found = _offer(member, project)
+    if isinstance(found, NoWork):
+        note_no_work(member, project, found.reason)
+    return found
 
 
 @after_any_change

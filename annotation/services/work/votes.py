@@ -1,5 +1,6 @@
 """Storing a vote, and changing it."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from annotation.access import Actor
-from annotation.errors import BadInput, Conflict
+from annotation.errors import BadInput, Conflict, Refusal
 from annotation.models import Item, Lease, Member, Project, Round, Vote, statements
 from annotation.models.sql import insert
 from annotation.protocol.gold import is_right
@@ -20,8 +21,10 @@ from annotation.services.changes.waiting import after_any_change
 from annotation.services.items.settle import settle
 from annotation.services.locks import check_not_archived, lock_member
 from annotation.services.paid_crowd import checks
-from annotation.services.work.leases import TAKEN_OVER
+from annotation.services.work.leases import TAKEN_OVER, NoWork, offer_next
 from annotation.services.work.turns import turn_in
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,29 @@ class Receipt:
     project: Project
     qualification: checks.QualificationResult | None
     """Only for the member's last qualification item."""
+    next: Lease | NoWork | None
+    """What `take_next` would give, if it was asked for and found at once."""
+
+
+class _NextFailed(Exception):
+    """The search for the next item failed, and took the vote's transaction with it."""
 
 
 @after_any_change
-def submit(actor: Actor, lease_uid: str, answers: Any, revision: int = 0) -> Receipt:
-    """Once this returns, the vote is on disk. The same revision again changes nothing; a higher one supersedes it."""
+def submit(actor: Actor, lease_uid: str, answers: Any, revision: int = 0, *, with_next: bool = False) -> Receipt:
+    """Once this returns, the vote is on disk. The same revision again changes nothing; a higher one supersedes it.
+
+    `with_next` also looks for the next item, so that one write to the disk serves both. That never costs the vote.
+    """
+    try:
+        return _submit(actor, lease_uid, answers, revision, with_next=with_next)
+    except _NextFailed:
+        return _submit(actor, lease_uid, answers, revision, with_next=False)
+
+
+def _submit(actor: Actor, lease_uid: str, answers: Any, revision: int, *, with_next: bool) -> Receipt:
     member, lease = find_lease(actor, lease_uid)
-    project = lease.task.project
+    project, is_qualifying = lease.task.project, lease.stage == checks.QUALIFICATION
     with turn_in(project), transaction.atomic():
         member = lock_member(member)
         round_ = _hold(lease)
@@ -46,8 +65,18 @@ def submit(actor: Actor, lease_uid: str, answers: Any, revision: int = 0) -> Rec
             _check_may_vote(member, project)
             given = {"answers": clean, "revision": revision, "protocol_version": _version_seen(lease, answers)}
             _store(given, member, lease, round_, earlier[max(earlier)] if earlier else None)
-    finished = lease.stage == checks.QUALIFICATION
-    return Receipt(project, checks.qualification_result(member, last=lease) if finished else None)
+        # A qualification may end with a result, and no seat is taken while the member reads that.
+        found = _next(member, project) if with_next and not is_qualifying else None
+    return Receipt(project, checks.qualification_result(member, last=lease) if is_qualifying else None, found)
+
+
+def _next(member: Member, project: Project) -> Lease | NoWork | None:
+    try:
+        return None if member.removed else offer_next(member, project)
+    except Exception as error:
+        if not isinstance(error, Refusal):
+            logger.exception("The next item could not be found, so the vote is stored without it.")
+        raise _NextFailed from error
 
 
 def _hold(lease: Lease) -> Round | None:

@@ -11,8 +11,9 @@ from django.urls import path, reverse
 from django.utils.translation import get_language, gettext_noop
 from django.views.decorators.http import require_GET, require_POST
 
-from annotation.access import Action, require, require_voter
+from annotation.access import Action, Actor, require, require_voter
 from annotation.errors import BadInput, Conflict, Refusal
+from annotation.models import Lease, Project
 from annotation.protocol import Protocol, Task
 from annotation.protocol.values import Fields
 from annotation.queries.projects.lookup import find_project
@@ -66,25 +67,38 @@ def preview_page(
     return render(request, "work/page.html", context)
 
 
-def _action(act: Callable[..., Reply]) -> View:
-    """Calls `act(visit, body, **route)`. A refusal is JSON too, since the script must tell one from another."""
+def _as_json(act: Callable[..., Reply]) -> View:
+    """Calls `act(request, actor, **route)`. A refusal is JSON too, since the script must tell one from another."""
 
     @require_POST
     @wraps(act)
-    def respond(request: HttpRequest, slug: str, **route: str) -> HttpResponse:
+    def respond(request: HttpRequest, **route: str) -> HttpResponse:
         actor = actor_of(request)
         if actor is None:
             return JsonResponse({"detail": "You are not signed in."}, status=401)
         speak(request)
         try:
-            project = find_project(actor, slug)
-            visit = Visit(request, actor, project, require(actor, Action.VOTE, project), "work")
-            reply = act(visit, _read(request), **route)
+            reply = act(request, actor, **route)
         except Refusal as refusal:
             return JsonResponse({"detail": in_their_words(refusal)}, status=refusal.status)
         return JsonResponse({"ok": True, **reply}, json_dumps_params={"ensure_ascii": False})
 
     return respond
+
+
+def _action(act: Callable[..., Reply]) -> View:
+    """Calls `act(visit, body, **route)`."""
+
+    @_as_json
+    @wraps(act)
+    def in_project(request: HttpRequest, actor: Actor, slug: str, **route: str) -> Reply:
+        return act(_visit(request, actor, find_project(actor, slug)), _read(request), **route)
+
+    return in_project
+
+
+def _visit(request: HttpRequest, actor: Actor, project: Project) -> Visit:
+    return Visit(request, actor, project, require(actor, Action.VOTE, project), "work")
 
 
 def _read(request: HttpRequest) -> Body:
@@ -103,8 +117,8 @@ def _text(body: Body, key: str) -> str:
     return text
 
 
-def _next(visit: Visit) -> Reply:
-    found = leases.take_next(visit.actor, visit.project)
+def _next(visit: Visit, found: Lease | leases.NoWork | None = None) -> Reply:
+    found = found or leases.take_next(visit.actor, visit.project)
     if not isinstance(found, leases.NoWork):
         return {"html": screens.open_sheet(visit, found)}
     if has_ending(require_voter(visit.actor, visit.project), found.reason):
@@ -112,9 +126,11 @@ def _next(visit: Visit) -> Reply:
     return {"html": screens.no_work(visit, found.reason)}
 
 
-def _after(visit: Visit, result: checks.QualificationResult | None) -> Reply:
+def _after(
+    visit: Visit, result: checks.QualificationResult | None, found: Lease | leases.NoWork | None = None
+) -> Reply:
     """Return what to show next. No seat is taken while the worker reads a qualification's result."""
-    return {"html": screens.qualification_sheet(visit, result)} if result else _next(visit)
+    return {"html": screens.qualification_sheet(visit, result)} if result else _next(visit, found)
 
 
 @_action
@@ -122,18 +138,20 @@ def take_next(visit: Visit, body: Body) -> Reply:
     return _next(visit)
 
 
-@_action
-def vote(visit: Visit, body: Body, lease: str) -> Reply:
+@_as_json
+def vote(request: HttpRequest, actor: Actor, slug: str, lease: str) -> Reply:
+    """The lease brings its project with it, as it does over REST."""
+    body = _read(request)
     revision = body.get("revision", 0)
     if type(revision) is not int or not 0 <= revision <= MAX_REVISION:
         raise BadInput("The revision must be a whole number, from 0.")
     try:
-        receipt = voting.submit(visit.actor, lease, body.get("answers"), revision)
+        receipt = voting.submit(actor, lease, body.get("answers"), revision, with_next=True)
     except BadInput:
         if get_language() == "en":
             raise
         raise BadInput(_DOES_NOT_FIT) from None
-    return _after(visit, receipt.qualification)
+    return _after(_visit(request, actor, receipt.project), receipt.qualification, receipt.next)
 
 
 @_action
@@ -167,7 +185,8 @@ def earlier(visit: Visit, body: Body, lease: str) -> Reply:
             raise Conflict(gettext_noop("This answer has been voided, so it cannot be changed."))
     if lease in uids:
         own, *before = votes[uids.index(lease) :]
-        return {"html": screens.earlier_sheet(visit, find_lease(visit.actor, lease)[1], own, before)}
+        back = before[0].lease if before else None
+        return {"html": screens.earlier_sheet(visit, find_lease(visit.actor, lease)[1], own, back)}
     raise Conflict(gettext_noop("Only your last few answers can be changed."))
 
 

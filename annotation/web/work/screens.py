@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -67,12 +66,12 @@ def _render_panel(context_json: str, language: str | None) -> str:
 
 def open_sheet(visit: Visit, lease: Lease) -> str:
     ahead = outlook(require_voter(visit.actor, visit.project), visit.project)
-    place = _place(visit, recent_votes(visit.actor, visit.project), has_replies=ahead.has_replies)
+    place = _place(visit, ahead.latest, has_replies=ahead.has_replies)
     examples = examples_of(visit.project, lease.task) if ahead.has_examples else []
     return _render_lease(visit.project, lease, revision="0", left=str(ahead.most_left), examples=examples, **place)
 
 
-def earlier_sheet(visit: Visit, lease: Lease, vote: OwnVote, before: Sequence[OwnVote]) -> str:
+def earlier_sheet(visit: Visit, lease: Lease, vote: OwnVote, before: str | None) -> str:
     answers = task_of(lease).turned(vote.answers, lease.swapped)
     given = {"answers": answers, "revision": vote.revision + 1, "revising": True}
     examples = examples_of(visit.project, lease.task)
@@ -81,7 +80,8 @@ def earlier_sheet(visit: Visit, lease: Lease, vote: OwnVote, before: Sequence[Ow
 
 def no_work(visit: Visit, reason: str) -> str:
     may_change = reason in ("finished", "wait", "paused", "limit_reached")
-    place = _place(visit, recent_votes(visit.actor, visit.project) if may_change else [])
+    recent = recent_votes(visit.actor, visit.project) if may_change else []
+    place = _place(visit, recent[0].lease if recent else None)
     adjudicates = Action.ADJUDICATE in visit.standing.rights
     pilot_done = reason == "finished" and _in_pilot(visit)
     about = {"reason": reason, "adjudicates": adjudicates, "slug": visit.project.slug, "pilot_done": pilot_done}
@@ -97,7 +97,7 @@ def _in_pilot(visit: Visit) -> bool:
 
 def qualification_sheet(visit: Visit, result: QualificationResult) -> str:
     if result.tries_left:
-        return render_to_string("work/try_again.html", {"result": result} | _place(visit, []))
+        return render_to_string("work/try_again.html", {"result": result} | _place(visit, None))
     entries = []
     for lease, entry in zip(qualification_leases(visit.actor, visit.project), result.explanations, strict=True):
         sheet, given = _worksheet(visit.project, lease), entry["answers"] or {}
@@ -110,7 +110,7 @@ def qualification_sheet(visit: Visit, result: QualificationResult) -> str:
         entries.append(entry | {"sheet": sheet, "rows": rows})
     right = sum(entry["correct"] for entry in result.explanations)
     context = {"result": result, "entries": entries, "right": right}
-    return render_to_string("work/qualification.html", context | _place(visit, []))
+    return render_to_string("work/qualification.html", context | _place(visit, None))
 
 
 def _words(question: Question, answer: Answer | None, fields: Fields) -> str:
@@ -127,9 +127,9 @@ def _render_lease(project: Project, lease: Lease, **context: Any) -> str:
     return render_sheet(project.protocol, _worksheet(project, lease), url=url, **context)
 
 
-def _place(visit: Visit, before: Sequence[OwnVote], *, has_replies: bool = True) -> dict[str, Any]:
-    """How many the member has answered, where Back leads, and the replies to their flags."""
-    earlier = reverse("work-earlier", args=[visit.project.slug, before[0].lease]) + "?or_before" if before else ""
+def _place(visit: Visit, before: str | None, *, has_replies: bool = True) -> dict[str, Any]:
+    """How many the member has answered, the replies to their flags, and Back, which leads to the lease `before`."""
+    earlier = reverse("work-earlier", args=[visit.project.slug, before]) + "?or_before" if before else ""
     return {
         "count": require_voter(visit.actor, visit.project).answered,
         "earlier": earlier,
