@@ -21,6 +21,15 @@ class Placing(NamedTuple):
 
 
 def place(protocol: Protocol, task: str, key: str, fields: Fields) -> Placing:
+    return Placing(position_of(protocol, task, key), *group_and_split(protocol, task, fields))
+
+
+def position_of(protocol: Protocol, task: str, key: str) -> int:
+    return seeded(protocol.seed, "order", task, key)
+
+
+def group_and_split(protocol: Protocol, task: str, fields: Fields) -> tuple[str, str]:
+    """Raises BadInput if the item lacks a field that the protocol names."""
     splits = protocol.splits
     for name in protocol.task[task].private_fields:
         if not _value(fields, name, "a question").strip():
@@ -29,7 +38,7 @@ def place(protocol: Protocol, task: str, key: str, fields: Fields) -> Placing:
     split = _split_in(fields, splits.field, splits) if splits.field else splits.only_split or ""
     if len(group) > MAX_ID:
         raise BadInput(f"the field {quote(splits.group_by)} is longer than {MAX_ID} characters")
-    return Placing(seeded(protocol.seed, "order", task, key), group, split)
+    return group, split
 
 
 def draw(protocol: Protocol, purpose: str, task: str, key: str, group: str | None) -> int:

@@ -23,7 +23,7 @@ def test_repeats_and_order_do_not_depend_on_what_fits_in_memory(rows, replace, m
     items, votes = {}, {}
     with patch.object(shelf, "MEMORY_BYTES", memory), closing(Spool()) as spool:
         for number, (task, key, worker) in enumerate(rows):
-            item = StagedItem(task, key, f"line {number}", "{}", number, "", "", None, "")
+            item = StagedItem(task, key, f"line {number}", "{}", "", "", None, "")
             assert spool.add_item(item, replace=replace) == items.get((task, key))
             if replace:
                 items.pop((task, key), None)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from annotation.chunks import SIZE, chunks
 from annotation.models import Item, Lease, Project, Round, TaskRow, Vote
+from annotation.protocol.item_placement import position_of
 from annotation.services.bulk import insert_rows, refresh_statistics
 from annotation.services.changes.steps import include, item_step, save_content
 from annotation.services.imports.problems import Problems
@@ -16,7 +17,7 @@ from annotation.services.work.seats import cancel, evict
 from annotation.text import quote
 
 KINDS = {"qualification": Item.Kind.QUALIFICATION, "checks": Item.Kind.CHECK}
-_COLUMNS = ("task_id", "kind", "status", "key", "fields", "position", "group", "split", "key_answers", "explanation")
+_COLUMNS = ("task_id", "kind", "status", "position", "key", "fields", "group", "split", "key_answers", "explanation")
 
 
 def store_items(
@@ -41,9 +42,12 @@ def store_items(
 
 
 def _add(project: Project, row: TaskRow, kind: str, staged: Iterable[StagedItem]) -> None:
-    collects = kind == Item.Kind.REAL and project.protocol.task[row.name].crowd.votes
+    protocol, is_real = project.protocol, kind == Item.Kind.REAL
+    collects = is_real and protocol.task[row.name].crowd.votes
     same = row.pk, kind, (Item.Status.COLLECTING if collects else Item.Status.UNLABELLED).value
-    insert_rows(Item, _COLUMNS, ((*same, item.key, *item[3:]) for item in staged))
+    # Positions are worked out here and not with the checks, since PostgreSQL meanwhile stores the earlier rows.
+    rows = ((*same, position_of(protocol, row.name, i.key) if is_real else 0, i.key, *i[3:]) for i in staged)
+    insert_rows(Item, _COLUMNS, rows)
 
 
 def _merge(project: Project, row: TaskRow, kind: str, staged: list[StagedItem], problems: Problems) -> Counter[str]:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 import pydantic_core
@@ -19,7 +20,7 @@ from annotation.models import Project
 from annotation.models.fields import from_json, to_json
 from annotation.models.sql import Statement
 from annotation.protocol import Protocol, Task
-from annotation.protocol.item_placement import MAX_ID, Placing, named_fields, place
+from annotation.protocol.item_placement import MAX_ID, group_and_split, named_fields
 from annotation.protocol.values import Fields, as_text
 from annotation.queries.projects.lookup import task_rows
 from annotation.services.imports.options import ITEM_KINDS, ImportOptions
@@ -54,7 +55,8 @@ class RowChecker:
     def read(self, progress: Callable[[float], None]) -> None:
         """Raises BadInput, with every bad row."""
         if self.options.kind in ITEM_KINDS:
-            items = _items_in(self.source, self.protocol, self.options)
+            # Reading some rows and then checking them is quicker than taking turns.
+            items: Iterator[ItemRow | BadRow] = chain.from_iterable(chunks(_items_in(self.source, self.protocol, self.options), 32))
             if self._has_images and not self.options.sample:
                 items = self.pictures.ahead(items, self._images_of)
             self._read_items(self._good(items, progress))
@@ -135,8 +137,8 @@ class RowChecker:
         key = key or hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
         if len(key) > MAX_ID:
             raise BadInput(f"the id is longer than {MAX_ID} characters")
-        placing = place(self.protocol, task.name, key, fields) if real else Placing(0, "", "")
-        return StagedItem(task.name, key, where, _as_stored(fields), *placing, answers, explanation)
+        group, split = group_and_split(self.protocol, task.name, fields) if real else ("", "")
+        return StagedItem(task.name, key, where, _as_stored(fields), group, split, answers, explanation)
 
     def _read_votes(self, rows: Iterable[VoteRow]) -> None:
         names = {row.pk: name for name, row in task_rows(self.project).items()}

@@ -13,7 +13,6 @@ class StagedItem(NamedTuple):
     place: str
     fields: str
     """JSON, as it is stored. So are `key_answers` and a vote's `answers`."""
-    position: int
     group: str
     split: str
     key_answers: str | None

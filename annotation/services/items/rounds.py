@@ -67,7 +67,8 @@ def open_rounds(
     early_stop = stage == CROWD and task.crowd.early_stop
     offered = seats // 2 + 1 if early_stop else seats
     present = Round.objects.filter(item=OuterRef("pk"), stage=stage).exclude(state=Round.State.CANCELLED)
-    lacking = items.filter(~Exists(present))
+    # For a task's first items, PostgreSQL would read the rounds of every project to find that none is theirs.
+    lacking = items.filter(~Exists(present)) if row.rounds.filter(stage=stage).exists() else items
     same = {"stage": stage, "origin": str(origin), "seats": seats, "offered": offered, "early_stop": early_stop}
     columns, values = ("item_id", "task_id", "position", *same), tuple(same.values())
     found = sorted(lacking.values_list("id", "task_id", "position", "status"))
