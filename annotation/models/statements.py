@@ -20,7 +20,7 @@ def _unseen(item_id: str) -> str:
     WHERE bar.item_id = {item_id} AND bar.member_id = %s AND NOT (bar.state = 'lost') LIMIT 1) IS NULL"""
 
 
-_LIVE = "v.state || '' = 'live'"
+_LIVE = "v.state LIKE 'live'"
 """Spelled so that the index of live votes' seats does not match. Until PostgreSQL has analysed a study's first votes it
 takes that index for empty, and would read all of it."""
 
@@ -186,8 +186,8 @@ LOCK_ROUNDS = Statement(
     WHERE item_id IN LIST AND state <> 'cancelled' [[FOR NO KEY UPDATE]]"""
 )
 RECORD_ITEMS = Statement(
-    """SELECT i.id, (SELECT name FROM annotation_taskrow WHERE id = i.task_id), i.key, i.fields, i.split, i."group",
-    i.sampled, i.sampled_late, i.review FROM annotation_item i WHERE i.id IN LIST"""
+    """SELECT i.id, t.name, i.key, i.fields, i.split, i."group", i.sampled, i.sampled_late, i.review
+    FROM annotation_item i LEFT JOIN annotation_taskrow t ON t.id = i.task_id WHERE i.id IN LIST"""
 )
 RECORD_ROUNDS = Statement(
     """SELECT item_id, id, stage, origin, seats, early_stop AND NOT as_is, suggestion, suggested_by
@@ -197,7 +197,7 @@ RECORD_VOTES = Statement(
     f"""SELECT v.round_id, m.uid, v.answers, v.seat, v.protocol_version, m.simulated,
     [[date_part('epoch', v.created_at) || ((julianday(v.created_at) - 2440587.5) * 86400)]], v.seconds, v.swapped
     FROM annotation_vote v LEFT JOIN annotation_member m ON m.id = v.member_id
-    WHERE v.item_id IN LIST AND {_LIVE} ORDER BY v.seat"""
+    WHERE v.item_id IN LIST AND {_LIVE}"""
 )
 _VERSION_THEN = """(SELECT max(number) FROM annotation_protocolversion v
     WHERE v.project_id = %s AND v.created_at <= a.created_at)"""

@@ -27,8 +27,10 @@ class Decision:
     """How many seats should be on offer: N, or under early stop only as many as are certainly needed."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Gold:
+    """Never changed, but not frozen, as with the records."""
+
     status: str
     answers: Answers = field(default_factory=dict)
     sources: dict[str, str] = field(default_factory=dict)

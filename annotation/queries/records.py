@@ -4,6 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from operator import itemgetter
 from typing import Any
 
 from annotation.chunks import chunks
@@ -100,9 +101,9 @@ def _by_first(rows: Iterable[tuple[Any, ...]]) -> dict[int, list[tuple[Any, ...]
 
 
 def _votes(rows: Iterable[tuple[Any, ...]]) -> dict[int, list[VoteRecord]]:
-    """By round."""
+    """By round, in order of seat."""
     found = defaultdict(list)
-    for round_id, worker, answers, seat, version, simulated, at, seconds, swapped in rows:
+    for round_id, worker, answers, seat, version, simulated, at, seconds, swapped in sorted(rows, key=itemgetter(3)):
         given = _parse(answers)
         found[round_id].append(
             VoteRecord(worker, given, seat, version, bool(simulated), at, seconds, _FLAG[swapped], NO_LABELS)

@@ -22,11 +22,20 @@ def _target(model: type[Model], columns: Sequence[str]) -> str:
     return f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
 
 
-def insert_rows(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Values are in the database's own form. `rows` must not run queries."""
+def insert_rows(
+    model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]], *, typed: bool = False
+) -> None:
+    """Values are in the database's own form. `rows` must not run queries.
+
+    `typed` promises that each value has its column's Python type, which spares PostgreSQL the parsing.
+    """
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
-            with connection.wrap_database_errors, cursor.copy(f"COPY {_target(model, columns)} FROM STDIN") as copy:
+            statement = f"COPY {_target(model, columns)} FROM STDIN (FORMAT {'binary' if typed else 'text'})"
+            with connection.wrap_database_errors, cursor.copy(statement) as copy:
+                if typed:
+                    types = {field.column: str(field.db_type(connection)) for field in model._meta.concrete_fields}
+                    copy.set_types([types[column].partition("(")[0] for column in columns])
                 for row in rows:
                     copy.write_row(row)
         else:

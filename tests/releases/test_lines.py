@@ -17,5 +17,5 @@ VALUES = st.recursive(
     [{"a,\n": ",\n\0\u2028\x85\x7f", "spans": [{"start": 0}, {}], "none": [], "big": 2**70, "labels": ("a", "b")}] * 2
 )
 def test_votes_get_the_bytes_of_any_other_row(rows):
-    assert layout.vote_lines(rows) == b"".join(map(layout.json_line, rows))
-    assert len(layout.vote_lines(rows).decode().splitlines()) == len(rows)
+    assert layout.json_lines(rows, with_floats=False) == b"".join(map(layout.json_line, rows))
+    assert len(layout.json_lines(rows, with_floats=False).decode().splitlines()) == len(rows)

@@ -37,12 +37,10 @@ def json_line(row: Any) -> bytes:
     return json_lines([row])
 
 
-def json_lines(rows: Iterable[Any]) -> bytes:
-    return _without_other_breaks("".join([f"{_encode(row)}\n" for row in rows]).encode())
-
-
-def vote_lines(rows: Iterable[Any]) -> bytes:
-    """The same bytes as `json_lines`, sooner. The rows must hold no float."""
+def json_lines(rows: Iterable[Any], *, with_floats: bool = True) -> bytes:
+    """Rows that are known to hold no float get the same bytes sooner. The quick encoder spells floats another way."""
+    if with_floats:
+        return _without_other_breaks("".join([f"{_encode(row)}\n" for row in rows]).encode())
     # JSON has neither a line break nor a NUL inside a text.
     indented = b"\0".join([*[to_json(row, indent=0) for row in rows], b""])
     return _without_other_breaks(indented.replace(b",\n", b", ").replace(b"\n", b"").replace(b"\0", b"\n"))

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from types import NoneType
 from typing import IO, Any, Self
 
-from annotation.chunks import chunks
+from annotation.chunks import chunks, work_beside_reading
 from annotation.formats.release import layout
 from annotation.formats.release.checks import identical_across_splits, identical_across_tasks
 from annotation.formats.release.counts import ManifestCounts
@@ -55,9 +56,10 @@ class RowFiles(ExitStack):
         votes = [row for item in items for row in vote_rows(protocol.task[item.task], item)]
         rulings = [row for item in items if item.rulings for row in ruling_rows(item)]
         labels = [row for item in items if item.models for row in model_rows(item)]
-        for path, rows in ((layout.ITEMS, index), (layout.RULINGS, rulings), (layout.MODELS, labels)):
-            self.write(path, layout.json_lines(rows))
-        self.write(layout.VOTES, layout.vote_lines(votes))
+        self.write(layout.ITEMS, layout.json_lines(index, with_floats=_may_hold_floats(items)))
+        self.write(layout.VOTES, layout.json_lines(votes, with_floats=False))
+        self.write(layout.RULINGS, layout.json_lines(rulings))
+        self.write(layout.MODELS, layout.json_lines(labels))
         return golds
 
     def write_voided(self, items: Iterable[VoidedItem]) -> None:
@@ -97,9 +99,9 @@ def write_draft(
         task: name_unknown_columns(protocol.task[task], questions, columns[task])
         for task, questions in (grown or {}).items()
     }
-    with RowFiles(folder, layout.FORMAT) as files:
-        files.write_voided(voided)
-        for chunk in chunks(items, AT_A_TIME):
+
+    def write(many: list[ItemRecord]) -> None:
+        for chunk in chunks(many, AT_A_TIME):
             rows: dict[tuple[str, str], list[Row]] = defaultdict(list)
             golds = list(zip(chunk, files.write_records(protocol, chunk), strict=True))
             for item, gold in golds:
@@ -110,11 +112,21 @@ def write_draft(
                     if item.task in unknown:
                         row |= unknown_cells(protocol, item, gold, unknown[item.task])
                     rows[item.task, item.split or ""].append(row)
+            with_floats = _may_hold_floats(chunk)
             for part, its_rows in rows.items():
-                files.write(layout.gold_path(*part), layout.json_lines(its_rows))
+                files.write(layout.gold_path(*part), layout.json_lines(its_rows, with_floats=with_floats))
+
+    with RowFiles(folder, layout.FORMAT) as files:
+        files.write_voided(voided)
+        work_beside_reading(write, chunks(items))
     counts = tally.counts()
     shape = {"columns": {task: columns[task] for task in counts["splits"]}, "unknown_columns": unknown}
     return in_folder(folder, {"format": layout.FORMAT, **counts, **shape, "keeps_disputed": keep})
+
+
+def _may_hold_floats(items: Iterable[ItemRecord]) -> bool:
+    """Answers and tallies never do."""
+    return not {type(value) for item in items for value in item.fields.values()} <= {str, int, bool, NoneType}
 
 
 def _for_publishing(protocol: Protocol) -> str:

@@ -38,6 +38,8 @@ class Plan:
     drawn: dict[int, str] = field(default_factory=dict)
     """The split of each item that had none, by primary key."""
     included: list[int] = field(default_factory=list)
+    new: list[int] = field(default_factory=list)
+    """The included items that no earlier release held."""
     unresolved: Counter[str] = field(default_factory=Counter)
     """By status."""
     examples: list[str] = field(default_factory=list)
@@ -49,14 +51,16 @@ class Plan:
 
     def include(self, pk: int, split: str, released: int | None = None) -> None:
         self.included.append(pk)
+        if released is None:
+            self.new.append(pk)
         self.first_released[released][split] += 1
 
     def rule(self, project: Project) -> dict[str, Any]:
         """How the items that no earlier release held get their splits. The release keeps this."""
-        splits, new = project.protocol.splits, self.first_released[None].total()
+        splits = project.protocol.splits
         drawn = sum(pk in self.drawn for pk in self.included)
         rule = splits.model_dump(mode="json") | {"sizes": splits.plan, "seed": project.protocol.seed}
-        joined = 0 if splits.field else new - drawn
+        joined = 0 if splits.field else len(self.new) - drawn
         return rule | {"only": splits.only_split, "drawn": drawn, "joined": joined, "pools": self.pools}
 
     def draws(self, project: Project, number: int) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from annotation.chunks import SIZE, chunks
+from annotation.chunks import chunks
 from annotation.models import Item, Lease, Project, Round, TaskRow, Vote
 from annotation.protocol.item_placement import position_of
 from annotation.services.bulk import insert_rows, refresh_statistics
@@ -18,6 +18,7 @@ from annotation.text import quote
 
 KINDS = {"qualification": Item.Kind.QUALIFICATION, "checks": Item.Kind.CHECK}
 _COLUMNS = ("task_id", "kind", "status", "position", "key", "fields", "group", "split", "key_answers", "explanation")
+_CHARACTERS_IN_A_STEP, _CHARACTERS_BESIDE_THE_FIELDS = 4_000_000, 300
 
 
 def store_items(
@@ -27,7 +28,7 @@ def store_items(
     kind = KINDS.get(kind, Item.Kind.REAL).value
     if not row.items.filter(kind=kind).exists():
         # Nothing needs looking up, and PostgreSQL stores the rows of a long COPY while the later ones are being sent.
-        for part in chunks(staged, 2 * SIZE):
+        for part in _steps(staged):
             with item_step():
                 _add(project, row, kind, part)
             yield Counter(added=len(part))
@@ -41,13 +42,26 @@ def store_items(
         yield counts
 
 
+def _steps(staged: Iterable[StagedItem]) -> Iterator[list[StagedItem]]:
+    """Many short items or a few long ones, so that each step is a like amount of work."""
+    part, size = [], 0
+    for item in staged:
+        part.append(item)
+        size += len(item.fields) + _CHARACTERS_BESIDE_THE_FIELDS
+        if size >= _CHARACTERS_IN_A_STEP:
+            yield part
+            part, size = [], 0
+    if part:
+        yield part
+
+
 def _add(project: Project, row: TaskRow, kind: str, staged: Iterable[StagedItem]) -> None:
     protocol, is_real = project.protocol, kind == Item.Kind.REAL
     collects = is_real and protocol.task[row.name].crowd.votes
     same = row.pk, kind, (Item.Status.COLLECTING if collects else Item.Status.UNLABELLED).value
     # Positions are worked out here and not with the checks, since PostgreSQL meanwhile stores the earlier rows.
     rows = ((*same, position_of(protocol, row.name, i.key) if is_real else 0, i.key, *i[3:]) for i in staged)
-    insert_rows(Item, _COLUMNS, rows)
+    insert_rows(Item, _COLUMNS, rows, typed=True)
 
 
 def _merge(project: Project, row: TaskRow, kind: str, staged: list[StagedItem], problems: Problems) -> Counter[str]:

@@ -59,7 +59,7 @@ class VoteStore:
         self._special = {
             name for name, member in self.members.items() if not name or member.status == Member.Status.EXCLUDED
         }
-        self._stamp = project.version, str(connection.ops.adapt_datetimefield_value(timezone.now()))
+        self._stamp = project.version, connection.ops.adapt_datetimefield_value(timezone.now())
 
     def store(self, row: TaskRow, staged: Staged) -> Counter[str]:
         held, counts = _hold(row, staged)
@@ -76,7 +76,7 @@ class VoteStore:
             for key, item_id, round_id, _, _ in copies
             for seat, vote in enumerate(staged[key], 1)
         ]
-        insert_rows(Vote, _COLUMNS, rows)
+        insert_rows(Vote, _COLUMNS, rows, typed=True)
         for item in copies:
             del keys[item.item_id]
         return counts + Counter(added=len(rows)) + self._store_each(row, keys, staged)
@@ -112,7 +112,7 @@ class VoteStore:
             elif self.as_is and pk in rounds and self._close(rounds[pk], votes, earlier[pk], updates):
                 counts["closed"] += 1
         updates.write()
-        insert_rows(Vote, _COLUMNS, rows)
+        insert_rows(Vote, _COLUMNS, rows, typed=True)
         settle(self.project, ids)
         return counts
 

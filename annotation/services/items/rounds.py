@@ -74,7 +74,7 @@ def open_rounds(
     found = sorted(lacking.values_list("id", "task_id", "position", "status"))
     for chunk in chunks(found, 5 * SIZE):
         with item_step(ids := [item[0] for item in chunk]):
-            insert_rows(Round, columns, (item[:3] + values for item in chunk))
+            insert_rows(Round, columns, (item[:3] + values for item in chunk), typed=True)
             if stage == EXPERT:
                 bar_reviewers(ids)
     # A new item is stored as collecting, so a plain import settles nothing.

@@ -122,7 +122,7 @@ def _fix_splits(project: Project, plan: Plan, number: int) -> None:
     for pk in drawn:
         updates.add(pk, split=plan.drawn[pk])
     updates.write()
-    for chunk in chunks(plan.included):
+    for chunk in chunks(plan.new):
         _MARK_RELEASED.run(number, chunk)
     # Items that were left out may now be bound for their group's split, and need the experts.
     if drawn and splits.group_by:
