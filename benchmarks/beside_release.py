@@ -39,15 +39,19 @@ class Bench:
         self.folder, self.postgres, self.redis, self.rounds = folder, postgres, redis, rounds
 
     def compare(self, work: str, database: str, measure: Callable[[Server], float], target: str) -> None:
-        rounds = [[measure(self._install(command, database)) for command in self.commands] for _ in range(self.rounds)]
+        rounds = [[self._once(measure, command, database) for command in self.commands] for _ in range(self.rounds)]
         old, new = (median(side) for side in zip(*rounds, strict=True))
         show(f"{work}, {database}", f"{old:.2f} s at 19e1abc, {new:.2f} s now", old / new, target)
 
-    def _install(self, command: list[str] | None, database: str) -> Server:
+    def _once(self, measure: Callable[[Server], float], command: list[str] | None, database: str) -> float:
         home = Path(tempfile.mkdtemp(dir=self.folder))
         if database == "SQLite":
-            return Server(home, command)
-        return Server(home, command, database_url=self.postgres.new_database(), redis_url=self.redis.url)
+            return measure(Server(home, command))
+        url = self.postgres.new_database()
+        figure = measure(Server(home, command, database_url=url, redis_url=self.redis.url))
+        # PostgreSQL would vacuum it during the other side's turn, and that CPU time would count against them.
+        self.postgres.execute(self.postgres.url(), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+        return figure
 
     def cpu_of_votes(self, server: Server, size: int) -> float:
         """The CPU time of the command, its start included, and of PostgreSQL."""

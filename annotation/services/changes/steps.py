@@ -7,14 +7,17 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from django.db import connection, transaction
-from django.db.models import Value
 from django.utils import timezone
 from pydantic_core import to_json
 
 from annotation.errors import Conflict
-from annotation.models import Change, SavedRows
+from annotation.models import Change
+from annotation.models.sql import Statement
 from annotation.services.changes.saved_rows import PARTS, STATE
 from annotation.services.locks import lock_items
+
+_TOUCH = Statement("UPDATE annotation_change SET touched_at = %s WHERE uid = %s AND NOT failed")
+_SAVE = Statement("INSERT INTO annotation_savedrows (change, first_item, last_item, tables) VALUES (%s, %s, %s, %s)")
 
 
 @dataclass
@@ -87,7 +90,7 @@ def save_content(item_ids: list[int]) -> None:
 
 def hold_change(change: Change) -> None:
     """Lock the change's row, so that it cannot be given up for dead during this transaction."""
-    if not Change.objects.filter(uid=change.uid, failed=False).update(touched_at=timezone.now()):
+    if not _TOUCH.run(timezone.now(), change.uid):
         raise Conflict("This change stalled for so long that it was undone. Nothing was stored: try again.")
 
 
@@ -100,5 +103,4 @@ def _save_state(now: Stepping, item_ids: Iterable[int]) -> None:
 
 def _save(change: Change, parts: list[str], ids: list[int]) -> None:
     # This encoder is quicker than the field's own.
-    tables = Value(to_json({name: PARTS[name].read(ids) for name in parts}).decode())
-    SavedRows.objects.create(change=change.uid, first_item=min(ids), last_item=max(ids), tables=tables)
+    _SAVE.run(change.uid, min(ids), max(ids), to_json({name: PARTS[name].read(ids) for name in parts}).decode())

@@ -55,8 +55,9 @@ class RowChecker:
     def read(self, progress: Callable[[float], None]) -> None:
         """Raises BadInput, with every bad row."""
         if self.options.kind in ITEM_KINDS:
+            items = _items_in(self.source, self.protocol, self.options)
             # Reading some rows and then checking them is quicker than taking turns.
-            items: Iterator[ItemRow | BadRow] = chain.from_iterable(chunks(_items_in(self.source, self.protocol, self.options), 32))
+            items = chain.from_iterable(chunks(items, 32))
             if self._has_images and not self.options.sample:
                 items = self.pictures.ahead(items, self._images_of)
             self._read_items(self._good(items, progress))
