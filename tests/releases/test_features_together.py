@@ -139,3 +139,18 @@ def test_withheld_preferences_and_voided_votes_reach_no_export(monkeypatch):
         return re.sub(rf"\b[0-9a-f]{{12,64}}\b|twin[-_]?{hidden}|20\d\d-\d\d-\d\d(T[\d:]+)?", "", text).splitlines()
 
     assert exports("a") == exports("b")
+
+
+@pytest.mark.parametrize("unresolved", ["omit", "keep"])
+def test_releasing_again_gives_the_same_hash_when_a_group_has_items_that_are_left_out(unresolved):
+    splits = {"sizes": {"test": 0.5, "train": "rest"}, "group_by": "shop"}
+    study = Study(crowd={"votes": 2}, splits=splits)
+    study.load([{"id": f"i{n}", "text": f"text {n}", "shop": f"shop {n // 3}"} for n in range(12)])
+    study.load_votes({f"i{n}": ("AA", "AB", "A")[n % 3] for n in range(9)})
+    redo(COMMAND, study.project, None, ["i2"], "Unclear")
+    first, second = study.release(unresolved), study.release(unresolved)
+    listed = [row["split"] for row in first.rows("items.jsonl")]
+    assert listed == [listed[n // 3 * 3] for n in range(9)] + [None] * 3
+    assert set(listed[:9]) == {"test", "train"}
+    assert first.manifest["hash"] == second.manifest["hash"]
+    assert list(verify_release(first)) == []

@@ -13,6 +13,7 @@ from annotation.formats.release.writer import write_draft
 from annotation.models import Item, Project, Round
 from annotation.models.fields import from_json
 from annotation.models.sql import Statement
+from annotation.protocol import Protocol
 from annotation.protocol.gold import Gold, choose_gold, is_released
 from annotation.protocol.item_placement import draw
 from annotation.protocol.records import ItemRecord
@@ -37,6 +38,8 @@ class Plan:
     """Whether disputed items are released."""
     drawn: dict[int, str] = field(default_factory=dict)
     """The split of each item that had none, by primary key."""
+    bound: dict[str, str] = field(default_factory=dict)
+    """The split of each group that this release is the first to hold. Its items that are left out then join it."""
     included: list[int] = field(default_factory=list)
     new: list[int] = field(default_factory=list)
     """The included items that no earlier release held."""
@@ -74,11 +77,20 @@ class Plan:
 
         def items() -> Iterator[ItemRecord]:
             for pk, item in all_records(project, progress):
-                yield replace(item, split=self.drawn[pk]) if pk in self.drawn else item
+                if pk in self.drawn:
+                    yield replace(item, split=self.drawn[pk])
+                else:
+                    yield self._in_its_groups_split(project.protocol, item) if item.group in self.bound else item
 
         columns = {name: survey.columns() for name, survey in self.surveys.items()}
-        voided, grown = voided_items(project), grown_questions(project)
+        voided = (replace(item, split=self.bound.get(item.group or "", item.split)) for item in voided_items(project))
+        grown = grown_questions(project)
         return write_draft(folder, project.source, items(), columns, voided, grown=grown, keep=self.keep)
+
+    def _in_its_groups_split(self, protocol: Protocol, item: ItemRecord) -> ItemRecord:
+        """An item that is left out, as the next release would list it, unless the split would alter its status."""
+        joined = replace(item, split=self.bound[item.group or ""])
+        return joined if choose_gold(protocol, joined).status == choose_gold(protocol, item).status else item
 
     def leave_out(self, key: str, status: str) -> None:
         self.unresolved[status] += 1
@@ -95,6 +107,7 @@ class Planner:
         self._placed: dict[str, Counter[str]] = defaultdict(Counter)
         self._groups: dict[int, Group] = {}
         self._members: dict[int, list[int]] = defaultdict(list)
+        self._names: dict[int, str] = {}
         self._held = {status for status in Item.Status.values if is_released(Gold(status), keep=keep)}
         self._allowed: dict[frozenset[str], frozenset[str]] = {}
 
@@ -135,6 +148,8 @@ class Planner:
                     self.plan.leave_out(doubtful[pk].id, NEEDS_MORE)
                 else:
                     self.plan.include(pk, split)
+                    if key in self._names:
+                        self.plan.bound[self._names[key]] = split
         return self.plan
 
     def _join_group(self, pk: int, item: ItemRecord, at_random: bool) -> None:
@@ -154,6 +169,8 @@ class Planner:
         group.tasks = tuple(sorted((*group.tasks, self.protocol.task[item.task].name)))
         group.picked += item.hand_picked or item.picked_for_review
         self._members[key].append(pk)
+        if item.group:
+            self._names[key] = item.group
 
     def _may_enter(self, item: ItemRecord, split: str) -> bool:
         return choose_gold(self.protocol, replace(item, split=split)).status in self._held
