@@ -10,6 +10,8 @@ from statistics import median
 
 from benchmarks.rig import Goldsmith, Pages, cast_votes, cpu_seconds, items, measure, show, vote_rows
 from tests.programs import Postgres
+from tests.servers import Server
+from tests.studies import protocol
 
 
 def write(path: Path, rows: Iterable[dict[str, str]]) -> Path:
@@ -63,6 +65,7 @@ def flatness(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
     No job worker runs, because the report job takes a fixed share of a core whatever the project's size.
     """
     base, fresh, huge, veteran, reopened = (ours.create() for _ in range(5))
+    kinds = _OtherKinds(ours)
     ours.load(base, list(items(5000)))
     ours.load(fresh, list(items(5000)))
     ours.load(veteran, list(items(60_000)))
@@ -78,7 +81,7 @@ def flatness(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
 
     pages = Pages(ours)
 
-    def cost(slug: str, workers: range, client: Goldsmith | Pages = ours) -> float:
+    def cost(slug: str, workers: range, client: Goldsmith | Pages | _OtherKinds = ours) -> float:
         cast_votes(client, slug, 60, 20, workers)
         return 1000 * measure(ours, postgres, lambda: cast_votes(client, slug, 60, 300, workers)).cpu / 300
 
@@ -92,8 +95,8 @@ def flatness(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
 
     five, one = range(5), range(1)
     cases = ((base, five), (huge, five), (base, one), (veteran, one), (reopened, one))
-    rounds = [[*(cost(*case) for case in cases), idle()] for _ in range(5)]
-    usual, at_size, alone, with_history, after_reopening, me = (median(side) for side in zip(*rounds, strict=True))
+    rounds = [[*(cost(*case) for case in cases), cost(kinds.slug, five, kinds), idle()] for _ in range(5)]
+    usual, at_size, alone, with_history, after_reopening, of_kinds, me = map(median, zip(*rounds, strict=True))
     # Last, since the page takes over the lease that the worker's REST client holds.
     rounds = [[on_the_page(fresh), on_the_page(veteran)] for _ in range(5)]
     page, page_with_history = (median(side) for side in zip(*rounds, strict=True))
@@ -103,8 +106,31 @@ def flatness(ours: Goldsmith, postgres: Postgres, largest: int) -> None:
         ("The same on the annotation page", page_with_history, page, "<= 1.25"),
         ("A vote after 5,000 seats were reopened, and with none", after_reopening, alone, "<= 1.25"),
         ("A vote with its next item, and `GET me/`", usual, me, "<= 4"),
+        ("The same with a preference, spans and a follow-up", of_kinds, me, "<= 4"),
     ):
         show(work, f"{value:.1f} and {beside:.1f} ms", value / beside, target)
+
+
+class _OtherKinds:
+    """A project whose items each ask for a preference, two spans and a follow-up, and a client that answers them."""
+
+    def __init__(self, ours: Goldsmith) -> None:
+        questions = [
+            {"id": "better", "type": "preference", "candidates": ["one", "other"]},
+            {"id": "marks", "type": "spans", "field": "text", "options": ["A", "B"]},
+            {"id": "why", "type": "choice", "options": ["A", "B"], "show_if": {"better": ["tie"]}},
+        ]
+        show = [{"type": "text", "field": name} for name in ("text", "one", "other")]
+        rows = [row | {"one": row["text"][:60], "other": row["text"][60:]} for row in items(5000)]
+        self.slug = Server.create(ours, protocol(show=show, questions=questions), rows)
+        self._workers = [ours.join(self.slug) for _ in range(5)]
+        self._leases = [worker.post(f"projects/{self.slug}/next/")["lease"] for worker in self._workers]
+
+    def vote(self, slug: str, worker: int, label: str) -> None:
+        marks = [{"start": 0, "end": 3, "label": "A"}, {"start": 10, "end": 20, "label": label}]
+        answers = {"better": "tie", "marks": marks, "why": label}
+        reply = self._workers[worker].put(f"leases/{self._leases[worker]}/vote/", answers=answers, next=True)
+        self._leases[worker] = reply["next"]["lease"]
 
 
 # Give this member a history: a vote in the first seat of each of the first 50,000 rounds.

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from annotation.models import Item
+from annotation.services.imports import items as storing
 from annotation.services.imports import shelf
 from annotation.services.imports.spool import Spool, StagedItem, StagedVote
 from tests.studies import Study
@@ -64,3 +65,13 @@ def test_fields_are_stored_in_one_spelling_whichever_encoder_wrote_them(other):
     fields = {"text": "".join(map(chr, range(1, 256))) + '\u2028😀\\"', "other": other}
     Study().load([{"id": "i0", **fields}])
     assert Item.objects.filter(fields=fields).count() == 1
+
+
+@pytest.mark.django_db
+def test_long_items_are_stored_in_more_steps_and_in_the_files_order(monkeypatch):
+    monkeypatch.setattr(storing, "_CHARACTERS_IN_A_STEP", 5000)
+    rows = [{"id": f"i{n}", "text": "x" * (6000 if n in (2, 3) else 1)} for n in range(6)]
+    with patch.object(storing, "insert_rows", wraps=storing.insert_rows) as insert:
+        assert Study().load(rows)["added"] == 6
+    assert insert.call_count == 3
+    assert list(Item.objects.order_by("id").values_list("key", flat=True)) == [row["id"] for row in rows]

@@ -14,12 +14,14 @@ from annotation.access import COMMAND
 from annotation.errors import Refusal
 from annotation.models import FlagReply, Lease, Member, PayoutLine
 from annotation.queries.dashboard.progress import progress
+from annotation.queries.dashboard.reports import latest_report
 from annotation.queries.projects.lookup import find_project, real_items
 from annotation.queries.releases.lookup import files_of
 from annotation.queries.work.guidance import own_replies
 from annotation.queries.work.worksheet import worksheet
 from annotation.services.accounts import members
 from annotation.services.adjudication import rulings
+from annotation.services.dashboard.refresh import refresh_for_reader
 from annotation.services.diagnosis.start import start_diagnosis
 from annotation.services.items import actions, reuse
 from annotation.services.jobs.runner import JobCrashed, run_to_end
@@ -433,6 +435,11 @@ class Machine:
 
     @action(0.5)
     def read_the_report(self):
+        """Reading stale figures asks for new ones. Figures that do not say that they are stale must be right."""
+        if (stored := latest_report(COMMAND, self.project)).stale:
+            refresh_for_reader(self.project)
+        else:
+            published.check_report(stored.body, self.ledger)
         self.done += published.check_report(self.study.report(), self.ledger)
 
     @action(0.7, refused="no item|items that the experts have decided")

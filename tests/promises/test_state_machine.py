@@ -73,7 +73,10 @@ def test_the_promises_hold_after_every_step(monkeypatch, settings):
             *["vote"] * 3,
             "restart_a_task",
             *names,
-            "release_export_and_score",
+            # A restart or a redo late in the run may have left nothing to train on.
+            *(["import_items", *["vote"] * 3] if seed == WITH_MODELS else []),
+            # One omits the disputed items, and one keeps them.
+            *["release_export_and_score"] * 2,
             *(["diagnose_evaluate_and_train"] if seed == WITH_MODELS else []),
             "retract",
         ]:
