@@ -16,15 +16,33 @@ def vote(person, lease):
     return votes.submit(person.actor, lease.uid, {"label": "A"}, with_next=True)
 
 
-def test_a_repeat_gives_the_same_next_item_and_the_last_vote_gives_the_reason():
+def test_a_vote_brings_the_next_item_or_the_reason_why_there_is_none():
     study = Study(items=2)
     worker = study.join()
     first = study.next(worker)
     second = vote(worker, first).next
     assert second.item_id != first.item_id
-    assert vote(worker, first).next == second == study.next(worker)
+    assert second == study.next(worker)
     assert vote(worker, second).next == NoWork("finished")
     assert (Vote.objects.count(), Member.objects.get().answered) == (2, 2)
+
+
+@pytest.mark.parametrize("revision", [0, 1], ids=["repeat", "change"])
+def test_a_second_try_lets_go_of_its_item_before_it_touches_the_lease_that_is_held(revision):
+    """An import may have locked that lease, and be about to ask for the item."""
+    study = Study(items=2)
+    worker = study.join()
+    held = vote(worker, first := study.next(worker)).next
+    assert votes.submit(worker.actor, first.uid, {"label": "A"}, revision, with_next=True).next is None
+    body = {"answers": {"label": "A"}, "revision": revision, "next": True}
+    reply = worker.rest().put(f"/api/v1/leases/{first.uid}/vote/", body, content_type="application/json")
+    assert reply.json()["next"]["lease"] == held.uid
+
+
+def test_among_the_last_items_a_voter_does_not_queue_with_their_round_locked():
+    study = Study(items=3, limits={"per_worker": 3})
+    worker = study.join()
+    assert vote(worker, study.next(worker)).next is None
 
 
 def broken_statement():

@@ -27,6 +27,10 @@ from annotation.services.paid_crowd.checks import check_debt
 from annotation.services.work.seats import Queue, Seat, take_seat_of, unseen
 
 
+def has_plan(member: Member) -> bool:
+    return "plan" in member.place
+
+
 class LastItems:
     """One request's view of the end of the queue. The caller holds the member, and saves `place`."""
 
@@ -48,7 +52,7 @@ class LastItems:
             place["last_items"] = [state, self._start()]
             place.pop("plan", None)
         start = place["last_items"][1]
-        return "plan" in place or start is None or [self._order[queue.task.pk], queue.position] >= start
+        return has_plan(self._member) or start is None or [self._order[queue.task.pk], queue.position] >= start
 
     def next_task(self) -> TaskRow | None:
         """Make a plan if there is none, and return the task of its next item. Call this before `take`."""

@@ -21,6 +21,7 @@ from annotation.services.changes.waiting import after_any_change
 from annotation.services.items.settle import settle
 from annotation.services.locks import check_not_archived, lock_member
 from annotation.services.paid_crowd import checks
+from annotation.services.work.last_items import has_plan
 from annotation.services.work.leases import TAKEN_OVER, NoWork, offer_next
 from annotation.services.work.turns import turn_in
 
@@ -54,7 +55,7 @@ def submit(actor: Actor, lease_uid: str, answers: Any, revision: int = 0, *, wit
 
 def _submit(actor: Actor, lease_uid: str, answers: Any, revision: int, *, with_next: bool) -> Receipt:
     member, lease = find_lease(actor, lease_uid)
-    project, is_qualifying = lease.task.project, lease.stage == checks.QUALIFICATION
+    project = lease.task.project
     with turn_in(project), transaction.atomic():
         member = lock_member(member)
         round_ = _hold(lease)
@@ -65,14 +66,25 @@ def _submit(actor: Actor, lease_uid: str, answers: Any, revision: int, *, with_n
             _check_may_vote(member, project)
             given = {"answers": clean, "revision": revision, "protocol_version": _version_seen(lease, answers)}
             _store(given, member, lease, round_, earlier[max(earlier)] if earlier else None)
-        # A qualification may end with a result, and no seat is taken while the member reads that.
-        found = _next(member, project) if with_next and not is_qualifying else None
-    return Receipt(project, checks.qualification_result(member, last=lease) if is_qualifying else None, found)
+        found = _next(member, project) if with_next and _may_go_on(member, lease) else None
+    finished = lease.stage == checks.QUALIFICATION
+    return Receipt(project, checks.qualification_result(member, last=lease) if finished else None, found)
+
+
+def _may_go_on(member: Member, lease: Lease) -> bool:
+    """Whether to look for the next item while this vote's rows are locked.
+
+    With a repeat or a change, the member may hold another lease, and waiting for that could deadlock with an import.
+    A qualification may end with a result, and no seat is taken while the member reads that. Among the last items,
+    voters queue for their turn, and their locked rounds would spoil each other's plans.
+    """
+    is_first_vote = lease.state == Lease.State.OPEN
+    return is_first_vote and lease.stage != checks.QUALIFICATION and not has_plan(member)
 
 
 def _next(member: Member, project: Project) -> Lease | NoWork | None:
     try:
-        return None if member.removed else offer_next(member, project)
+        return offer_next(member, project)
     except Exception as error:
         if not isinstance(error, Refusal):
             logger.exception("The next item could not be found, so the vote is stored without it.")
