@@ -44,13 +44,18 @@ def decide_round(task: Task, round_: RoundRecord, fields: Fields) -> Decision:
     if not task.is_plain:
         return _decide(task, round_, fields)
     # Most rounds repeat a few patterns of answers.
-    given = [tuple(sorted(answers_to(question.id, round_))) for question in task.with_gold]
-    pattern = (round_.seats, round_.early_stop, len(round_.votes), *given)
+    pattern = pattern_of(task, round_)
     if (decision := task.decisions.get(pattern)) is None:
         decision = _decide(task, round_, fields)
         if len(task.decisions) < _REMEMBERED:
             task.decisions[pattern] = decision
     return decision
+
+
+def pattern_of(task: Task, round_: RoundRecord) -> tuple[Any, ...]:
+    """All that decides a round of a plain task."""
+    given = [tuple(sorted(answers_to(question.id, round_))) for question in task.with_gold]
+    return round_.seats, round_.early_stop, len(round_.votes), *given
 
 
 def _decide(task: Task, round_: RoundRecord, fields: Fields) -> Decision:

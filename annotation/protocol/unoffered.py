@@ -27,12 +27,12 @@ def unoffered_in(round_: RoundRecord, question_id: str) -> set[str]:
 
 def with_unknown_labels(protocol: Protocol, item: ItemRecord) -> ItemRecord:
     """The record with its `unknown_labels` filled in."""
-    if not _lacked_labels(item):
+    if not lacked_labels(item):
         return item
     return replace(item, unknown_labels=unknown_labels(protocol, item, choose_gold(protocol, item)))
 
 
-def _lacked_labels(item: ItemRecord) -> bool:
+def lacked_labels(item: ItemRecord) -> bool:
     """Whether any of the item's answers was given before a label was added."""
     for round_ in item.rounds.values():
         for vote in round_.votes:
@@ -44,7 +44,7 @@ def _lacked_labels(item: ItemRecord) -> bool:
 def unknown_labels(protocol: Protocol, item: ItemRecord, gold: Gold) -> Labels:
     """The labels that gold lacks although the source of that gold never decided against them."""
     unknown = {}
-    for name, source in gold.sources.items() if _lacked_labels(item) else ():
+    for name, source in gold.sources.items() if lacked_labels(item) else ():
         question = protocol.task[item.task].question[name]
         if source == RULING:
             labels = [ruling for ruling in item.rulings if ruling.question == name][-1].unoffered.get(name, ())

@@ -31,9 +31,11 @@ def item_ids(project: Project) -> Sequence[int]:
     return ids
 
 
-def all_records(project: Project, progress: Callable[[float], None] | None = None) -> Iterator[tuple[int, ItemRecord]]:
-    """The record of every item in `item_ids`. Read it inside a `snapshot`."""
-    ids, done = item_ids(project), 0
+def all_records(
+    project: Project, progress: Callable[[float], None] | None = None, ids: Sequence[int] = ()
+) -> Iterator[tuple[int, ItemRecord]]:
+    """The record of every item in `item_ids`, which a caller who has them may pass. Read it inside a `snapshot`."""
+    ids, done = ids or item_ids(project), 0
     for chunk in chunks(ids):
         found = records(project, chunk)
         yield from ((pk, found[pk]) for pk in chunk)

@@ -4,14 +4,12 @@ The work is imported only when asked for, so that a page can use `schema` withou
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
+from annotation.chunks import chunks
 from annotation.protocol import Protocol
-from annotation.protocol.gold import with_metadata
 from annotation.protocol.guidelines import Guideline
-from annotation.protocol.records import FORMAT, RESTARTED, ItemRecord, VoidedItem
-from annotation.report.audit_sample import AuditSamples
+from annotation.protocol.records import AT_A_TIME, FORMAT, ItemRecord, VoidedItem
 
 __all__ = ["bare_report", "build_report"]
 
@@ -30,20 +28,12 @@ def build_report(
     `format` is the release format whose rules apply. Format 1 is computed as it always was, faults included, so
     whatever is new must ask `CodedTask.format`. `partly_withheld` names the tasks whose audit lacks withheld items.
     """
-    from annotation.report.collect import collect
-    from annotation.report.compose import compose
-    from annotation.report.versions import Versions
+    from annotation.report.builder import ReportBuilder
 
-    items = (with_metadata(protocol, item) for item in items)
-    if format == 1:
-        return dict(compose(collect(protocol.task.values(), protocol.slices, items, format)))
-    versions = Versions(guidelines, voided := list(voided))
-    # A restart begins the audit afresh.
-    samples = AuditSamples(protocol, (item for item in voided if item.rounds[0].why != RESTARTED), partly_withheld)
-    tasks = collect(protocol.task.values(), protocol.slices, samples.watch(versions.watch(items)), format)
-    report = compose([replace(task, audit_sample=samples.by_task[task.task.name]) for task in tasks])
-    versions.add_to(report)
-    return dict(report)
+    builder = ReportBuilder(protocol, voided, format=format, partly_withheld=partly_withheld, guidelines=guidelines)
+    for chunk in chunks(items, AT_A_TIME):
+        builder.add(chunk)
+    return builder.report()
 
 
 def bare_report(

@@ -1,6 +1,6 @@
 """Gather each item's first crowd and expert decisions, which the audit keeps whatever happens to the item later."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -147,7 +147,7 @@ def _differ(question: Question, one: Answer, other: Answer, unknown: set[str]) -
 
 
 class AuditSamples:
-    """Watches the stream of items go by. `by_task` is complete once the stream has ended."""
+    """`by_task` is complete once every item has been added."""
 
     def __init__(self, protocol: Protocol, voided: Iterable[VoidedItem], partly_withheld: Collection[str]) -> None:
         self.by_task = {
@@ -160,7 +160,5 @@ class AuditSamples:
             else:
                 self._ended[item.task, item.id] = [r for r in item.rounds if r.why in (REDONE, WITHDRAWN)]
 
-    def watch(self, items: Iterable[ItemRecord]) -> Iterator[ItemRecord]:
-        for item in items:
-            self.by_task[item.task].add(item, self._ended.get((item.task, item.id), ()))
-            yield item
+    def add(self, item: ItemRecord) -> None:
+        self.by_task[item.task].add(item, self._ended.get((item.task, item.id), ()))

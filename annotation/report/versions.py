@@ -51,7 +51,7 @@ class _Version:
 
 
 class Versions:
-    """Watches the stream of items, and then adds its figures to their report."""
+    """Is given every item, and then adds its figures to their report."""
 
     def __init__(self, guidelines: Sequence[Guideline], voided: Iterable[VoidedItem]) -> None:
         several = Counter(guideline.task for guideline in guidelines)
@@ -64,13 +64,9 @@ class Versions:
             if not item.withdrawn:
                 self._ended[item.task, item.id] += item.rounds
 
-    def watch(self, items: Iterable[ItemRecord]) -> Iterator[ItemRecord]:
-        for item in items:
-            if self._versions or self._ended:
-                self._add_item(item)
-            yield item
-
-    def _add_item(self, item: ItemRecord) -> None:
+    def add(self, item: ItemRecord) -> None:
+        if not self._versions and not self._ended:
+            return
         voters: set[str] = set()
         ended = sorted(self._ended.get((item.task, item.id), ()), key=lambda ended: ended.why != RESTARTED)
         for number, old in enumerate(ended, 1):

@@ -451,6 +451,7 @@ class Machine:
         counts = published.check_release(frozen, self.ledger, self.expert_only, keep=self.unresolved == "keep")
         self.done["release of disputed items"] += bool(counts["disputed"])
         self.done += published.check_report(frozen.report, self.ledger)
+        assert frozen.report == json.loads(json.dumps(frozen.figures_again()))
         self.frozen[frozen.manifest["number"]] = list(frozen.gold())
         for row in frozen.gold():
             assert self.released.setdefault((row["task"], row["id"]), row["split"]) == row["split"]

@@ -1,7 +1,7 @@
 """The counts of a manifest that can be recomputed from the files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from annotation.protocol import Protocol
@@ -31,19 +31,20 @@ class ManifestCounts:
         self._members: dict[str, set[str]] = defaultdict(set)
         self._simulated = 0
 
-    def add(self, item: ItemRecord, gold: Gold) -> None:
+    def add(self, items: Sequence[ItemRecord], gold: Gold) -> None:
+        """Count one item, or several that are `alike`."""
+        item, times = items[0], len(items)
         if released := is_released(gold, keep=self._keep):
-            self._add_gold(item, gold, item.split or "")
-            self._add_how_decided(item, gold, item.split or "")
+            self._add_gold(item, gold, item.split or "", times)
+            self._add_how_decided(item, gold, item.split or "", times)
         else:
-            self._omitted[gold.status] += 1
+            self._omitted[gold.status] += times
         for stage, round_ in item.rounds.items():
-            self._votes[stage] += len(round_.votes)
-            self._rounds[stage, str(round_.seats)] += released
-            members = self._members[stage]
-            for vote in round_.votes:
-                members.add(vote.worker)
-                self._simulated += vote.simulated
+            self._rounds[stage, str(round_.seats)] += times * released
+            votes = [vote for each in items for vote in each.rounds[stage].votes]
+            self._votes[stage] += len(votes)
+            self._members[stage].update([vote.worker for vote in votes])
+            self._simulated += sum([vote.simulated for vote in votes])
 
     def counts(self) -> dict[str, Any]:
         splits = _nested(self._splits)
@@ -62,26 +63,26 @@ class ManifestCounts:
             **{name: _nested(+counts) for name, counts in self._since_format_2.items() if self._format > 1},
         }
 
-    def _add_gold(self, item: ItemRecord, gold: Gold, split: str) -> None:
-        self._splits[item.task, split] += 1
+    def _add_gold(self, item: ItemRecord, gold: Gold, split: str, times: int) -> None:
+        self._splits[item.task, split] += times
         for question in self._protocol.task[item.task].with_gold:
             if question.id in gold.answers:
-                self._sources[split, gold.sources[question.id]] += 1
+                self._sources[split, gold.sources[question.id]] += times
                 for part, label in question.gold_labels(gold.answers[question.id]):
-                    self._labels[split, item.task, question.id, part.titled(label)] += 1
+                    self._labels[split, item.task, question.id, part.titled(label)] += times
         if (item.models or REVIEW in item.rounds) and (fate := self._fate_of_model_label(item, gold)):
-            self._model_labels[split, fate] += 1
+            self._model_labels[split, fate] += times
 
-    def _add_how_decided(self, item: ItemRecord, gold: Gold, split: str) -> None:
+    def _add_how_decided(self, item: ItemRecord, gold: Gold, split: str, times: int) -> None:
         counts = self._since_format_2
-        counts["disputed"][split, item.task] += gold.status != DECIDED
+        counts["disputed"][split, item.task] += times * (gold.status != DECIDED)
         for stage, round_ in item.rounds.items():
-            counts["votes_per_item"][stage, str(len(round_.votes))] += bool(round_.votes)
-            counts["early_stop"][item.task,] += round_.early_stop and len(round_.votes) > round_.seats // 2
+            counts["votes_per_item"][stage, str(len(round_.votes))] += times * bool(round_.votes)
+            counts["early_stop"][item.task,] += times * (round_.early_stop and len(round_.votes) > round_.seats // 2)
             if round_.suggested_by and round_.votes:
-                counts["suggestions"][round_.suggested_by,] += 1
+                counts["suggestions"][round_.suggested_by,] += times
         for question, labels in unknown_labels(self._protocol, item, gold).items():
-            counts["unknown_labels"].update((split, item.task, question, label) for label in labels)
+            counts["unknown_labels"].update((split, item.task, question, label) for label in [*labels] * times)
 
     def _fate_of_model_label(self, item: ItemRecord, gold: Gold) -> str | None:
         """None where no model had a part in the item's gold."""

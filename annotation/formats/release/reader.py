@@ -117,24 +117,7 @@ class Frozen:
         """Every item, also those that were omitted, with only the fields that gold and figures need."""
         votes, rulings, models = (_ByItem(p, self.rows(p)) for p in (layout.VOTES, layout.RULINGS, layout.MODELS))
         for row in self.rows(layout.ITEMS):
-            record = ItemRecord(
-                task=row["task"],
-                id=row["id"],
-                fields=row["fields"],
-                rounds=_rounds(row, votes.take(row)),
-                rulings=list(map(_ruling, rulings.take(row))),
-                split=row["split"],
-                group=row["group"],
-                sampled=row["sampled"],
-                left_sample=row.get("left_sample", False),
-                sampled_late=row.get("sampled_late", False),
-                hand_picked=row.get("hand_picked", False),
-                picked_for_review=row.get("picked_for_review", False),
-            )
-            if labels := models.take(row):
-                record.models = {model["source"]: model["answers"] for model in labels}
-                record.models_unoffered = {one["source"]: one["unoffered"] for one in labels if "unoffered" in one}
-            yield with_unknown_labels(self.protocol, record)
+            yield record_of(self.protocol, row, votes.take(row), rulings.take(row), models.take(row))
         for other in (votes, rulings, models):
             other.check_finished()
 
@@ -155,6 +138,28 @@ class Frozen:
             partly_withheld=self.manifest.get("audit_withheld", ()),
             guidelines=[Guideline(**row) for row in self.manifest["study"].get("guidelines", ())],
         )
+
+
+def record_of(protocol: Protocol, row: Row, votes: list[Row], rulings: list[Row], labels: list[Row]) -> ItemRecord:
+    """An item, from its row in the index and its rows in the other files."""
+    record = ItemRecord(
+        task=row["task"],
+        id=row["id"],
+        fields=row["fields"],
+        rounds=_rounds(row, votes),
+        rulings=list(map(_ruling, rulings)),
+        split=row["split"],
+        group=row["group"],
+        sampled=row["sampled"],
+        left_sample=row.get("left_sample", False),
+        sampled_late=row.get("sampled_late", False),
+        hand_picked=row.get("hand_picked", False),
+        picked_for_review=row.get("picked_for_review", False),
+    )
+    if labels:
+        record.models = {model["source"]: model["answers"] for model in labels}
+        record.models_unoffered = {one["source"]: one["unoffered"] for one in labels if "unoffered" in one}
+    return with_unknown_labels(protocol, record)
 
 
 def _rounds(item: Row, votes: list[Row]) -> dict[str, RoundRecord]:

@@ -63,12 +63,13 @@ def unknown_cells(protocol: Protocol, item: ItemRecord, gold: Gold, names: Mappi
     return {name: list(unknown.get(question, ())) for question, name in names.items()}
 
 
-def gold_row(task: Task, item: ItemRecord, gold: Gold, columns: Columns) -> Row:
+def gold_row(item: ItemRecord, columns: Columns, cells: Row) -> Row:
+    """`cells` are its `gold_cells` and `unknown_cells`."""
     row: Row = {"id": item.id, "task": item.task, "split": item.split}
     for field, column in columns.items():
         value = item.fields.get(field)
         row[column["name"]] = as_text(value) if column["type"] == "text" and value is not None else value
-    return row | gold_cells(task, item, gold)
+    return row | cells
 
 
 def gold_cells(task: Task, item: ItemRecord, gold: Gold) -> Row:

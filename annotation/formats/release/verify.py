@@ -68,7 +68,7 @@ def _gold(frozen: Frozen) -> Iterator[str]:
     split_of: dict[str, str | None] = {}
     for item in frozen.records():
         gold, name = choose_gold(protocol, item), f"The item {quote(item.id)} of {quote(item.task)}"
-        tally.add(item, gold)
+        tally.add([item], gold)
         yield from (f"{name} {problem}." for problem in seat_problems(item))
         if not is_released(gold, keep=frozen.keeps_disputed):
             continue

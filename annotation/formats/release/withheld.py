@@ -12,7 +12,8 @@ from annotation.chunks import chunks
 from annotation.formats.release import layout
 from annotation.formats.release.checks import given_away
 from annotation.formats.release.reader import Frozen
-from annotation.formats.release.writer import RowFiles, create, seal
+from annotation.formats.release.writer import RowFiles, create, in_folder, seal, write_report
+from annotation.protocol.gold import choose_gold
 from annotation.protocol.records import AT_A_TIME
 
 OF_OPEN_SPLITS = ("labels", "model_labels", "sources", "disputed", "unknown_labels")
@@ -44,7 +45,7 @@ def withhold(frozen: Frozen, splits: Collection[str], key: bytes, folder: Path) 
         # An omitted item with no split yet may be bound for a withheld one.
         kept = (item for item in frozen.records() if item.split in open_splits)
         for chunk in chunks(kept, AT_A_TIME) if open_parts else ():
-            files.write_records(protocol, chunk)
+            files.write_records(protocol, chunk, [choose_gold(protocol, item) for item in chunk])
             is_open |= {(item.task, item.id): True for item in chunk if (item.task, item.id) in is_open}
         files.write_voided(item for item in voided if is_open[item.task, item.id])
     for task, split in frozen.parts():
@@ -69,7 +70,9 @@ def withhold(frozen: Frozen, splits: Collection[str], key: bytes, folder: Path) 
         }
         for task, columns in whole["columns"].items()
     }
-    manifest = seal(folder, manifest | {"withheld": sorted(splits), "release_hash": whole["hash"]})
+    manifest |= {"withheld": sorted(splits), "release_hash": whole["hash"]}
+    write_report(folder, in_folder(folder, manifest).figures_again())
+    manifest = seal(folder, manifest)
 
     def open_file(path: str) -> IO[bytes]:
         return frozen.open(path) if path.startswith("images/") else (folder / path).open("rb")

@@ -3,20 +3,24 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from types import NoneType
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from annotation.chunks import chunks, work_beside_reading
 from annotation.formats.release import layout
+from annotation.formats.release.alike import alike
 from annotation.formats.release.checks import identical_across_splits, identical_across_tasks
 from annotation.formats.release.counts import ManifestCounts
-from annotation.formats.release.reader import Frozen
+from annotation.formats.release.reader import Frozen, record_of
 from annotation.formats.release.rows import (
     Columns,
     Row,
+    gold_cells,
     gold_row,
     index_row,
     model_rows,
@@ -28,7 +32,11 @@ from annotation.formats.release.rows import (
 )
 from annotation.protocol import Protocol, as_yaml, load
 from annotation.protocol.gold import Gold, choose_gold, is_released
+from annotation.protocol.guidelines import Guideline
 from annotation.protocol.records import AT_A_TIME, ItemRecord, VoidedItem
+
+if TYPE_CHECKING:
+    from annotation.report.builder import ReportBuilder
 
 
 class RowFiles(ExitStack):
@@ -49,24 +57,24 @@ class RowFiles(ExitStack):
             self._files[path] = self.enter_context(create(self._folder, path))
         self._files[path].write(lines)
 
-    def write_records(self, protocol: Protocol, items: Sequence[ItemRecord]) -> list[Gold]:
-        """Write all but these items' gold rows, and return their gold."""
-        golds = [choose_gold(protocol, item) for item in items]
+    def write_records(self, protocol: Protocol, items: Sequence[ItemRecord], golds: list[Gold]) -> Iterator[ItemRecord]:
+        """Write all but these items' gold rows. Returns the records that a reader of those rows will get."""
         index = [index_row(protocol, item, gold.status, self._format) for item, gold in zip(items, golds, strict=True)]
-        votes = [row for item in items for row in vote_rows(protocol.task[item.task], item)]
-        rulings = [row for item in items if item.rulings for row in ruling_rows(item)]
-        labels = [row for item in items if item.models for row in model_rows(item)]
+        votes = [list(vote_rows(protocol.task[item.task], item)) for item in items]
+        rulings = [list(ruling_rows(item)) if item.rulings else [] for item in items]
+        labels = [list(model_rows(item)) if item.models else [] for item in items]
         self.write(layout.ITEMS, layout.json_lines(index, with_floats=_may_hold_floats(items)))
-        self.write(layout.VOTES, layout.json_lines(votes, with_floats=False))
-        self.write(layout.RULINGS, layout.json_lines(rulings))
-        self.write(layout.MODELS, layout.json_lines(labels))
-        return golds
+        self.write(layout.VOTES, layout.json_lines(chain(*votes), with_floats=False))
+        self.write(layout.RULINGS, layout.json_lines(chain(*rulings)))
+        self.write(layout.MODELS, layout.json_lines(chain(*labels)))
+        return map(partial(record_of, protocol), index, votes, rulings, labels)
 
     def write_voided(self, items: Iterable[VoidedItem]) -> None:
         if self._format > 1:
             self.write(layout.VOIDED, b"")
             for item in items:
                 self.write(layout.VOIDED, layout.json_line(voided_row(item)))
+            self._files[layout.VOIDED].flush()
 
 
 def finish_release(folder: Path, draft: Frozen, about: Mapping[str, Any]) -> dict[str, Any]:
@@ -87,10 +95,12 @@ def write_draft(
     *,
     grown: Mapping[str, Sequence[str]] | None = None,
     keep: bool = False,
+    guidelines: Sequence[Guideline] | None = (),
 ) -> Frozen:
-    """The rows and their counts, with neither figures nor hashes. `source` is the protocol.
+    """The rows, their counts and the report, with no hashes. `source` is the protocol.
 
     `grown` names, by task, the questions that gained labels after some answers. `keep` releases disputed items.
+    `guidelines` are those that the manifest will hold. With None, there is no report.
     """
     protocol = load(source)
     (folder / layout.PROTOCOL).write_bytes(_for_publishing(protocol).encode())
@@ -101,27 +111,50 @@ def write_draft(
     }
 
     def write(many: list[ItemRecord]) -> None:
-        for chunk in chunks(many, AT_A_TIME):
+        outcomes: dict[int, tuple[Gold, Row | None]] = {}
+        for places in alike(protocol, many):
+            first = many[places[0]]
+            gold, cells = choose_gold(protocol, first), None
+            tally.add([many[place] for place in places], gold)
+            if is_released(gold, keep=keep):
+                cells = gold_cells(protocol.task[first.task], first, gold)
+                cells |= unknown_cells(protocol, first, gold, unknown.get(first.task, {}))
+            outcomes |= dict.fromkeys(places, (gold, cells))
+        for places in chunks(range(len(many)), AT_A_TIME):
+            chunk = [many[place] for place in places]
+            as_written = files.write_records(protocol, chunk, [outcomes[place][0] for place in places])
+            if figures:
+                figures.add(as_written)
             rows: dict[tuple[str, str], list[Row]] = defaultdict(list)
-            golds = list(zip(chunk, files.write_records(protocol, chunk), strict=True))
-            for item, gold in golds:
-                tally.add(item, gold)
-            for item, gold in golds:
-                if is_released(gold, keep=keep):
-                    row = gold_row(protocol.task[item.task], item, gold, columns[item.task])
-                    if item.task in unknown:
-                        row |= unknown_cells(protocol, item, gold, unknown[item.task])
-                    rows[item.task, item.split or ""].append(row)
+            for item, place in zip(chunk, places, strict=True):
+                if (cells := outcomes[place][1]) is not None:
+                    rows[item.task, item.split or ""].append(gold_row(item, columns[item.task], cells))
             with_floats = _may_hold_floats(chunk)
             for part, its_rows in rows.items():
                 files.write(layout.gold_path(*part), layout.json_lines(its_rows, with_floats=with_floats))
 
     with RowFiles(folder, layout.FORMAT) as files:
         files.write_voided(voided)
+        figures = None if guidelines is None else _start_report(folder, guidelines)
         work_beside_reading(write, chunks(items))
+    if figures:
+        write_report(folder, figures.report())
     counts = tally.counts()
     shape = {"columns": {task: columns[task] for task in counts["splits"]}, "unknown_columns": unknown}
     return in_folder(folder, {"format": layout.FORMAT, **counts, **shape, "keeps_disputed": keep})
+
+
+def _start_report(folder: Path, guidelines: Sequence[Guideline]) -> "ReportBuilder":
+    """The figures come from what is written, so that whoever has the files can get the same."""
+    # It loads numpy, which a web process must not.
+    from annotation.report.builder import ReportBuilder
+
+    written = in_folder(folder, {"format": layout.FORMAT})
+    return ReportBuilder(written.protocol, written.voided(), format=layout.FORMAT, guidelines=guidelines)
+
+
+def write_report(folder: Path, report: dict[str, Any]) -> None:
+    (folder / layout.REPORT).write_bytes(layout.json_line(report))
 
 
 def _may_hold_floats(items: Iterable[ItemRecord]) -> bool:
@@ -138,9 +171,7 @@ def _for_publishing(protocol: Protocol) -> str:
 
 
 def seal(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
-    """Adds the report to the folder, and returns the manifest with its hashes."""
-    # The figures come from the files, so that whoever has those can get the same.
-    (folder / layout.REPORT).write_bytes(layout.json_line(in_folder(folder, manifest).figures_again()))
+    """The manifest with its hashes."""
     manifest = manifest | {"files": {path: sha256_of(folder / path) for path in paths_in(folder)}}
     return manifest | {"hash": layout.release_hash(manifest)}
 

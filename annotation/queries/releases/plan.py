@@ -1,7 +1,7 @@
 """What a release would hold if it were made now: which items, in which splits, with which columns."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from annotation.models.fields import from_json
 from annotation.models.sql import Statement
 from annotation.protocol import Protocol
 from annotation.protocol.gold import Gold, choose_gold, is_released
+from annotation.protocol.guidelines import Guideline
 from annotation.protocol.item_placement import draw
 from annotation.protocol.records import ItemRecord
 from annotation.protocol.sampling import Drawn, Group, assign_splits
@@ -36,6 +37,8 @@ class Plan:
     surveys: dict[str, FieldSurvey]
     keep: bool = False
     """Whether disputed items are released."""
+    ids: Sequence[int] = ()
+    """The `item_ids` that were surveyed."""
     drawn: dict[int, str] = field(default_factory=dict)
     """The split of each item that had none, by primary key."""
     bound: dict[str, str] = field(default_factory=dict)
@@ -72,11 +75,13 @@ class Plan:
         held = {first or number: counts for first, counts in self.first_released.items() if counts}
         return [{"release": n, "items": dict(sorted(held[n].items())), "rule": rules[n]} for n in sorted(held)]
 
-    def write(self, project: Project, folder: Path, progress: Callable[[float], None]) -> Frozen:
-        """Write the planned release's rows into an empty folder, inside the `snapshot` of the plan."""
+    def write(
+        self, project: Project, folder: Path, progress: Callable[[float], None], guidelines: list[Guideline] | None
+    ) -> Frozen:
+        """Write the planned release into an empty folder, inside the `snapshot` of the plan. See `write_draft`."""
 
         def items() -> Iterator[ItemRecord]:
-            for pk, item in all_records(project, progress):
+            for pk, item in all_records(project, progress, self.ids):
                 if pk in self.drawn:
                     yield replace(item, split=self.drawn[pk])
                 else:
@@ -84,8 +89,8 @@ class Plan:
 
         columns = {name: survey.columns() for name, survey in self.surveys.items()}
         voided = (replace(item, split=self.bound.get(item.group or "", item.split)) for item in voided_items(project))
-        grown = grown_questions(project)
-        return write_draft(folder, project.source, items(), columns, voided, grown=grown, keep=self.keep)
+        source, grown = project.source, grown_questions(project)
+        return write_draft(folder, source, items(), columns, voided, grown=grown, keep=self.keep, guidelines=guidelines)
 
     def _in_its_groups_split(self, protocol: Protocol, item: ItemRecord) -> ItemRecord:
         """An item that is left out, as the next release would list it, unless the split would alter its status."""
@@ -115,6 +120,7 @@ class Planner:
         rounds = Round.objects.filter(task__project=self.project, stage=EXPERT, origin=Round.Origin.IMPORT)
         imported = set(rounds.values_list("item_id", flat=True)) if self.protocol.splits.expert_only else set()
         ids, names = item_ids(self.project), dict(self.project.tasks.values_list("id", "name"))
+        self.plan.ids = ids
         for number, chunk in enumerate(chunks(ids)):
             rows = _ITEMS.all(chunk)
             unplaced = [pk for pk, _, _, status, split, *_ in rows if status in self._held and not split]

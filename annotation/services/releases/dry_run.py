@@ -33,7 +33,7 @@ def rehearse(run: Run) -> None:
 def _draft(run: Run, plan: Plan) -> dict[str, Any]:
     project = run.project
     with tempfile.TemporaryDirectory() as folder:
-        draft = plan.write(project, Path(folder), lambda fraction: run.progress(0.4 + 0.5 * fraction))
+        draft = plan.write(project, Path(folder), lambda fraction: run.progress(0.4 + 0.5 * fraction), guidelines=None)
         checks = {
             "identical": identical_across_splits(draft),
             "across_tasks": identical_across_tasks(draft),

@@ -17,6 +17,7 @@ from annotation.formats.release.writer import finish_release, in_folder
 from annotation.models import Item, Project, Release
 from annotation.models.fields import random_id
 from annotation.models.sql import Statement
+from annotation.protocol.guidelines import Guideline
 from annotation.queries.changes.state import whole_snapshot
 from annotation.queries.files import open_stored, stored_name
 from annotation.queries.jobs.parameters import ReleaseParameters
@@ -99,16 +100,16 @@ def _check_resolved(run: Run, plan: Plan) -> None:
 
 
 def _write(run: Run, plan: Plan, draft: Path) -> dict[str, Any]:
-    project = run.project
-    rows = plan.write(project, draft, lambda fraction: run.progress(0.3 + 0.4 * fraction))
+    project, facts = run.project, study_facts(run.project)
+    guidelines = [Guideline(**row) for row in facts.get("guidelines", ())]
+    rows = plan.write(project, draft, lambda fraction: run.progress(0.3 + 0.6 * fraction), guidelines)
     number = project.releases.count() + 1
     about = {
         "slug": project.slug,
         "number": number,
         "created_at": timezone.now().isoformat(timespec="seconds"),
         "protocol_version": project.version,
-        "study": study_facts(project)
-        | {"draws": plan.draws(project, number), "early_stop": list(rows.manifest["early_stop"])},
+        "study": facts | {"draws": plan.draws(project, number), "early_stop": list(rows.manifest["early_stop"])},
         # Submitters see the hash. Without this they could test guesses at a small release's labels against it.
         "salt": hashlib.sha256(project.uid.encode()).hexdigest()[:32],
     }
