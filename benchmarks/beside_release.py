@@ -105,7 +105,10 @@ def time_of_import(server: Server, spec: dict[str, Any], content: Any) -> float:
     server.start()
     try:
         slug = server.create(spec)
-        server.load(server.create(protocol()), list(items(1)))  # The job worker is now ready.
+        server.load(other := server.create(protocol()), list(items(1)))
+        # The job worker is then ready, and the projects' first reports do not run beside the import.
+        for project in (slug, other):
+            server.figures(project)
         start = time.perf_counter()
         if isinstance(content, Path):
             server.run("import", slug, content)
