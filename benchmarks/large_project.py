@@ -1,4 +1,4 @@
-"""Build a large project that is partly voted on. It uses SQL, because importing 5 million votes takes half an hour.
+"""Build a large project that is partly voted on. It uses SQL, which is quicker than importing 5 million votes.
 
 For every ten items that have their five simulated votes, an eleventh has none yet. One in twenty is disputed, one in a
 hundred is in the experts' sample, one in a hundred was skipped, one in 2,000 is flagged, and a model has labelled all.

@@ -4,6 +4,7 @@ command goldsmith:
 - --version
 - -h
 command goldsmith agreement:
+- --answer-columns VALUE
 - --columns VALUE
 - --duplicates VALUE
 - --duplicates=first
@@ -13,12 +14,21 @@ command goldsmith agreement:
 - --header
 - --help
 - --json
+- --layout VALUE
+- --layout=counts
+- --layout=files
+- --layout=lists
+- --layout=long
+- --layout=survey
+- --layout=wide
+- --missing VALUE
 - --no-header
 - --ordinal VALUE
 - --separator VALUE
 - --sheet VALUE
 - --task VALUE
 - --truth VALUE
+- --truth-columns VALUE
 - -h
 - argument 1
 - needs argument 1
@@ -30,6 +40,14 @@ command goldsmith backup:
 command goldsmith beat:
 - --help
 - -h
+command goldsmith carry:
+- --help
+- --release VALUE
+- --split VALUE
+- --split defaults to test
+- -h
+- argument 1
+- needs argument 1
 command goldsmith create:
 - --help
 - -h
@@ -40,6 +58,57 @@ command goldsmith demo:
 - --port VALUE
 - --port defaults to 8000
 - -h
+command goldsmith diagnose:
+- --help
+- --json
+- --unresolved VALUE
+- --unresolved=keep
+- --unresolved=omit
+- -h
+- argument 1
+- needs argument 1
+command goldsmith evaluate:
+- --endpoint VALUE
+- --help
+- --judge VALUE
+- --judge-endpoint VALUE
+- --judge-key-variable VALUE
+- --key-variable VALUE
+- --language VALUE
+- --language defaults to en
+- --language=en
+- --language=zh
+- --limit VALUE
+- --max-tokens VALUE
+- --max-tokens defaults to 1024
+- --model VALUE
+- --model repeats
+- --no-images
+- --parallel VALUE
+- --parallel defaults to 4
+- --reasoning
+- --release VALUE
+- --retries VALUE
+- --retries defaults to 2
+- --rubric VALUE
+- --seed VALUE
+- --seed defaults to 0
+- --shots VALUE
+- --shots defaults to 0
+- --split VALUE
+- --split defaults to test
+- --task VALUE
+- --temperature VALUE
+- --temperature defaults to 0.0
+- --timeout VALUE
+- --timeout defaults to 600.0
+- --top-grade VALUE
+- --top-grade defaults to 4
+- -h
+- argument 1
+- needs --endpoint
+- needs --model
+- needs argument 1
 command goldsmith export:
 - --columns VALUE
 - --format VALUE
@@ -61,11 +130,13 @@ command goldsmith export:
 - needs --out
 - needs argument 1
 command goldsmith import:
+- --answer-columns VALUE
 - --as-is
 - --columns VALUE
 - --dry-run
 - --duplicates VALUE
 - --duplicates defaults to refuse
+- --duplicates=add
 - --duplicates=first
 - --duplicates=last
 - --duplicates=refuse
@@ -80,6 +151,14 @@ command goldsmith import:
 - --kind=model
 - --kind=qualification
 - --kind=votes
+- --layout VALUE
+- --layout=counts
+- --layout=files
+- --layout=lists
+- --layout=long
+- --layout=survey
+- --layout=wide
+- --missing VALUE
 - --no-header
 - --sample VALUE
 - --separator VALUE
@@ -87,6 +166,7 @@ command goldsmith import:
 - --source VALUE
 - --stratify-by VALUE
 - --task VALUE
+- --truth-columns VALUE
 - -h
 - argument 1
 - argument 2
@@ -205,6 +285,7 @@ command goldsmith release:
 - --help
 - --unresolved VALUE
 - --unresolved defaults to refuse
+- --unresolved=keep
 - --unresolved=omit
 - --unresolved=refuse
 - -h
@@ -218,6 +299,7 @@ command goldsmith restore:
 command goldsmith score:
 - --columns VALUE
 - --encoding VALUE
+- --export VALUE
 - --header
 - --help
 - --json
@@ -254,6 +336,30 @@ command goldsmith token:
 - --revoke VALUE
 - -h
 - argument 1
+- needs argument 1
+command goldsmith train:
+- --batch-size VALUE
+- --batch-size defaults to 16
+- --epochs VALUE
+- --epochs defaults to 3
+- --fields VALUE
+- --help
+- --learning-rate VALUE
+- --lora
+- --max-length VALUE
+- --max-length defaults to 512
+- --model VALUE
+- --out VALUE
+- --release VALUE
+- --seeds VALUE
+- --seeds defaults to 1
+- --split VALUE
+- --split defaults to test
+- --task VALUE
+- --verifier
+- -h
+- argument 1
+- needs --model
 - needs argument 1
 command goldsmith user:
 - --help
@@ -316,6 +422,19 @@ python agreement.Audit.items_needed:
 - argument 1 is margin
 - keyword margin
 - needs margin
+python agreement.BradleyTerry:
+- .ranks
+- .strengths
+- .win_rates
+- argument 1 is strengths
+- argument 2 is win_rates
+- argument 3 is ranks
+- keyword ranks
+- keyword strengths
+- keyword win_rates
+- needs ranks
+- needs strengths
+- needs win_rates
 python agreement.DawidSkene:
 - .confidence
 - .confusion
@@ -387,6 +506,15 @@ python agreement.audit:
 - keyword votes
 - needs sample
 - needs votes
+python agreement.bradley_terry:
+- argument 1 is votes
+- argument 2 is systems
+- groups defaults to None
+- keyword groups
+- keyword systems
+- keyword votes
+- needs systems
+- needs votes
 python agreement.cohen_kappa:
 - argument 1 is votes
 - argument 2 is first
@@ -440,6 +568,35 @@ python agreement.score_models:
 - measure defaults to 'accuracy'
 - needs predictions
 - needs truth
+python agreement.span_alpha:
+- argument 1 is votes
+- argument 2 is lengths
+- keyword label
+- keyword lengths
+- keyword votes
+- label defaults to None
+- needs lengths
+- needs votes
+python agreement.span_f1:
+- argument 1 is votes
+- argument 2 is truth
+- keyword label
+- keyword truth
+- keyword variant
+- keyword votes
+- label defaults to None
+- needs votes
+- truth defaults to None
+- variant defaults to 'exact'
+python agreement.span_kappa:
+- argument 1 is votes
+- argument 2 is lengths
+- keyword label
+- keyword lengths
+- keyword votes
+- label defaults to None
+- needs lengths
+- needs votes
 python agreement.worker_scores:
 - argument 1 is votes
 - keyword min_overlap
@@ -505,7 +662,9 @@ rest GET /api/v1/projects/*/agreement/ gives 200:
 - application/json
 - computed_at
 - figures
+- notes
 - pairs
+- questions
 - stale
 - workers
 rest GET /api/v1/projects/*/consent/: []
@@ -530,7 +689,8 @@ rest GET /api/v1/projects/*/endpoints/ gives 200:
 - results.key_variable
 - results.name
 - results.url
-rest GET /api/v1/projects/*/estimate/: []
+rest GET /api/v1/projects/*/estimate/:
+- ?seconds
 rest GET /api/v1/projects/*/estimate/ gives 200:
 - application/json
 - committed
@@ -547,6 +707,9 @@ rest GET /api/v1/projects/*/estimate/ gives 200:
 - most.qualification
 - most.votes
 - most.workers
+- problems
+- problems.detail
+- problems.kind
 rest GET /api/v1/projects/*/events/:
 - ?cursor
 - ?limit
@@ -558,6 +721,19 @@ rest GET /api/v1/projects/*/events/ gives 200:
 - results.by
 - results.details
 - results.kind
+rest GET /api/v1/projects/*/flags/:
+- ?cursor
+- ?limit
+rest GET /api/v1/projects/*/flags/ gives 200:
+- application/json
+- next
+- results
+- results.cleared
+- results.item
+- results.member
+- results.note
+- results.replies
+- results.task
 rest GET /api/v1/projects/*/images/*: []
 rest GET /api/v1/projects/*/images/* gives 200:
 - image/*
@@ -687,14 +863,17 @@ rest GET /api/v1/projects/*/members/*/conduct/ gives 200:
 - pay.ending
 - pay.exported
 - pay.hourly
+- pay.left_out
 - pay.member
 - pay.name
 - pay.outstanding
 - pay.piecework
 - pay.platform_id
 - pay.qualification
+- pay.screen_out
 - pay.seconds
 - pay.simulated
+- pay.skips
 - pay.votes
 - qualification
 - qualification.answered
@@ -784,6 +963,7 @@ rest GET /api/v1/projects/*/pay/ gives 200:
 - due
 - exported
 - fee
+- left_out
 - median_hourly
 - min_hourly
 - outstanding
@@ -794,14 +974,17 @@ rest GET /api/v1/projects/*/pay/ gives 200:
 - workers.ending
 - workers.exported
 - workers.hourly
+- workers.left_out
 - workers.member
 - workers.name
 - workers.outstanding
 - workers.piecework
 - workers.platform_id
 - workers.qualification
+- workers.screen_out
 - workers.seconds
 - workers.simulated
+- workers.skips
 - workers.votes
 rest GET /api/v1/projects/*/payouts/:
 - ?cursor
@@ -814,12 +997,33 @@ rest GET /api/v1/projects/*/payouts/ gives 200:
 - results.currency
 - results.id
 - results.kind
+- results.study_id
 - results.total
 - results.url
 - results.workers
 rest GET /api/v1/projects/*/payouts/*/: []
 rest GET /api/v1/projects/*/payouts/*/ gives 200:
 - text/csv
+rest GET /api/v1/projects/*/reconciliation/: []
+rest GET /api/v1/projects/*/reconciliation/ gives 200:
+- application/json
+- studies
+- studies.batches
+- studies.batches.due
+- studies.batches.ending
+- studies.batches.finding
+- studies.batches.left_out
+- studies.batches.member
+- studies.batches.outstanding
+- studies.batches.platform_id
+- studies.batches.platform_status
+- studies.batches.session_id
+- studies.compared_at
+- studies.only_on_platform
+- studies.only_on_platform.platform_id
+- studies.only_on_platform.platform_status
+- studies.only_on_platform.session_id
+- studies.study_id
 rest GET /api/v1/projects/*/releases/:
 - ?cursor
 - ?limit
@@ -836,6 +1040,44 @@ rest GET /api/v1/projects/*/releases/ gives 200:
 rest GET /api/v1/projects/*/releases/*/: []
 rest GET /api/v1/projects/*/releases/*/ gives 200:
 - application/json
+rest GET /api/v1/projects/*/releases/*/evaluations/:
+- ?cursor
+- ?limit
+rest GET /api/v1/projects/*/releases/*/evaluations/ gives 200:
+- application/json
+- next
+- results
+- results.answered
+- results.completion_tokens
+- results.failed
+- results.id
+- results.job
+- results.job.error
+- results.job.errors
+- results.job.id
+- results.job.kind
+- results.job.progress
+- results.job.result
+- results.job.state
+- results.job.url
+- results.name
+- results.prompt_tokens
+- results.settings
+- results.split
+- results.stopped
+- results.submission
+rest GET /api/v1/projects/*/releases/*/evaluations/*/replies/:
+- ?cursor
+- ?limit
+rest GET /api/v1/projects/*/releases/*/evaluations/*/replies/ gives 200:
+- application/json
+- next
+- results
+- results.answers
+- results.details
+- results.item
+- results.problem
+- results.task
 rest GET /api/v1/projects/*/releases/*/exports/:
 - ?cursor
 - ?limit
@@ -860,10 +1102,12 @@ rest GET /api/v1/projects/*/releases/*/gold/:
 rest GET /api/v1/projects/*/releases/*/gold/ gives 200:
 - application/x-ndjson
 rest GET /api/v1/projects/*/releases/*/leaderboard/:
+- ?by
 - ?split
 rest GET /api/v1/projects/*/releases/*/leaderboard/ gives 200:
 - application/json
 - comparisons
+- results
 - split
 - suspects
 - tables
@@ -883,6 +1127,8 @@ rest GET /api/v1/projects/*/releases/*/submissions/ gives 200:
 - results.listed
 - results.model
 - results.notes
+- results.run
+- results.setting
 - results.split
 - results.url
 rest GET /api/v1/projects/*/releases/*/submissions/*/: []
@@ -897,6 +1143,8 @@ rest GET /api/v1/projects/*/releases/*/submissions/*/ gives 200:
 - listed
 - model
 - notes
+- run
+- setting
 - split
 - url
 rest GET /api/v1/projects/*/releases/*/submissions/*/errors/: []
@@ -905,9 +1153,14 @@ rest GET /api/v1/projects/*/releases/*/submissions/*/errors/ gives 200:
 rest GET /api/v1/projects/*/releases/*/votes/: []
 rest GET /api/v1/projects/*/releases/*/votes/ gives 200:
 - application/x-ndjson
+rest GET /api/v1/projects/*/votes/: []
+rest GET /api/v1/projects/*/votes/ gives 200:
+- application/x-ndjson
 rest POST /api/v1/join/*/:
 - name
 - platform_id
+- session_id
+- study_id
 - takes application/json
 rest POST /api/v1/join/*/ gives 201:
 - application/json
@@ -996,6 +1249,21 @@ rest POST /api/v1/projects/*/delete/:
 - confirm
 - needs confirm
 - takes application/json
+rest POST /api/v1/projects/*/diagnose/:
+- takes application/json
+- unresolved
+- unresolved=keep
+- unresolved=omit
+rest POST /api/v1/projects/*/diagnose/ gives 202:
+- application/json
+- error
+- errors
+- id
+- kind
+- progress
+- result
+- state
+- url
 rest POST /api/v1/projects/*/ending/: []
 rest POST /api/v1/projects/*/ending/ gives 200:
 - application/json
@@ -1015,6 +1283,15 @@ rest POST /api/v1/projects/*/endpoints/ gives 201:
 - name
 - url
 rest POST /api/v1/projects/*/endpoints/*/remove/: []
+rest POST /api/v1/projects/*/flags/replies/:
+- item
+- member
+- needs item
+- needs member
+- needs reply
+- reply
+- takes application/json
+- task
 rest POST /api/v1/projects/*/grades/next/: []
 rest POST /api/v1/projects/*/grades/next/ gives 200:
 - answer
@@ -1028,10 +1305,12 @@ rest POST /api/v1/projects/*/grades/next/ gives 200:
 - task
 - top_grade
 rest POST /api/v1/projects/*/imports/:
+- answer_columns
 - as_is
 - columns
 - dry_run
 - duplicates
+- duplicates=add
 - duplicates=first
 - duplicates=last
 - duplicates=refuse
@@ -1045,6 +1324,14 @@ rest POST /api/v1/projects/*/imports/:
 - kind=model
 - kind=qualification
 - kind=votes
+- layout
+- layout=counts
+- layout=files
+- layout=lists
+- layout=long
+- layout=survey
+- layout=wide
+- missing
 - needs file
 - sample
 - separator
@@ -1053,6 +1340,7 @@ rest POST /api/v1/projects/*/imports/:
 - stratify_by
 - takes multipart/form-data
 - task
+- truth_columns
 rest POST /api/v1/projects/*/imports/ gives 202:
 - application/json
 - error
@@ -1080,6 +1368,7 @@ rest POST /api/v1/projects/*/invites/ gives 201:
 - application/json
 - code
 - id
+- platform_url
 - url
 rest POST /api/v1/projects/*/invites/*/revoke/: []
 rest POST /api/v1/projects/*/judgings/*/stop/: []
@@ -1237,12 +1526,21 @@ rest POST /api/v1/projects/*/pause/ gives 200:
 - protocol_version
 - slug
 - state
+rest POST /api/v1/projects/*/pay-decisions/:
+- decision
+- needs decision
+- needs platform_id
+- platform_id
+- session_id
+- study_id
+- takes application/json
 rest POST /api/v1/projects/*/payouts/:
 - kind
 - kind=approvals
 - kind=bonuses
 - kind=direct
 - needs kind
+- study_id
 - takes application/json
 rest POST /api/v1/projects/*/payouts/ gives 201:
 - application/json
@@ -1250,15 +1548,46 @@ rest POST /api/v1/projects/*/payouts/ gives 201:
 - currency
 - id
 - kind
+- study_id
 - total
 - url
 - workers
+rest POST /api/v1/projects/*/reconciliation/:
+- columns
+- encoding
+- file
+- header
+- needs file
+- separator
+- sheet
+- study_id
+- takes multipart/form-data
+rest POST /api/v1/projects/*/reconciliation/ gives 200:
+- application/json
+- studies
+- studies.batches
+- studies.batches.due
+- studies.batches.ending
+- studies.batches.finding
+- studies.batches.left_out
+- studies.batches.member
+- studies.batches.outstanding
+- studies.batches.platform_id
+- studies.batches.platform_status
+- studies.batches.session_id
+- studies.compared_at
+- studies.only_on_platform
+- studies.only_on_platform.platform_id
+- studies.only_on_platform.platform_status
+- studies.only_on_platform.session_id
+- studies.study_id
 rest POST /api/v1/projects/*/redo/:
 - corrections
 - items
 - needs items
 - needs reason
 - reason
+- same_members
 - takes application/json
 - task
 rest POST /api/v1/projects/*/redo/ gives 201:
@@ -1267,6 +1596,7 @@ rest POST /api/v1/projects/*/redo/ gives 201:
 rest POST /api/v1/projects/*/releases/:
 - takes application/json
 - unresolved
+- unresolved=keep
 - unresolved=omit
 - unresolved=refuse
 rest POST /api/v1/projects/*/releases/ gives 202:
@@ -1279,6 +1609,79 @@ rest POST /api/v1/projects/*/releases/ gives 202:
 - result
 - state
 - url
+rest POST /api/v1/projects/*/releases/*/carry/:
+- needs submission
+- submission
+- takes application/json
+rest POST /api/v1/projects/*/releases/*/carry/ gives 202:
+- application/json
+- error
+- errors
+- id
+- kind
+- progress
+- result
+- state
+- url
+rest POST /api/v1/projects/*/releases/*/evaluations/:
+- endpoint
+- images
+- judge
+- judge_endpoint
+- language
+- language=en
+- language=zh
+- limit
+- max_tokens
+- model
+- models
+- needs endpoint
+- parallel
+- reasoning
+- retries
+- rubric
+- seed
+- shots
+- split
+- takes application/json
+- task
+- temperature
+- timeout
+- top_grade
+rest POST /api/v1/projects/*/releases/*/evaluations/ gives 202:
+- application/json
+- calls
+- error
+- errors
+- id
+- judge_calls
+- kind
+- progress
+- result
+- state
+- url
+rest POST /api/v1/projects/*/releases/*/evaluations/*/stop/: []
+rest POST /api/v1/projects/*/releases/*/evaluations/*/stop/ gives 200:
+- answered
+- application/json
+- completion_tokens
+- failed
+- id
+- job
+- job.error
+- job.errors
+- job.id
+- job.kind
+- job.progress
+- job.result
+- job.state
+- job.url
+- name
+- prompt_tokens
+- settings
+- split
+- stopped
+- submission
 rest POST /api/v1/projects/*/releases/*/exports/:
 - columns
 - format
@@ -1311,6 +1714,7 @@ rest POST /api/v1/projects/*/releases/*/retract/ gives 200:
 rest POST /api/v1/projects/*/releases/*/submissions/:
 - columns
 - encoding
+- export
 - file
 - header
 - judge
@@ -1375,6 +1779,21 @@ rest POST /api/v1/projects/*/releases/*/submissions/*/unlist/ gives 202:
 - result
 - state
 - url
+rest POST /api/v1/projects/*/releases/*/trainings/:
+- fields
+- split
+- takes application/json
+- verifier
+rest POST /api/v1/projects/*/releases/*/trainings/ gives 202:
+- application/json
+- error
+- errors
+- id
+- kind
+- progress
+- result
+- state
+- url
 rest POST /api/v1/projects/*/resume/: []
 rest POST /api/v1/projects/*/resume/ gives 200:
 - application/json
@@ -1383,6 +1802,20 @@ rest POST /api/v1/projects/*/resume/ gives 200:
 - protocol_version
 - slug
 - state
+rest POST /api/v1/projects/*/reuse/:
+- explanation
+- items
+- needs items
+- needs use
+- takes application/json
+- task
+- use
+- use=check
+- use=example
+- use=qualification
+rest POST /api/v1/projects/*/reuse/ gives 201:
+- application/json
+- items
 rest POST /api/v1/projects/*/rounds/:
 - items
 - needs items
@@ -1448,6 +1881,7 @@ rest PUT /api/v1/projects/*/grades/*/:
 - needs grade
 - takes application/json
 rest PUT /api/v1/projects/*/protocol/:
+- ?restart
 - takes application/json
 - takes application/yaml
 rest PUT /api/v1/projects/*/protocol/ gives 200:
@@ -1490,11 +1924,14 @@ url /api/v1/projects/*/archive/: []
 url /api/v1/projects/*/consent/: []
 url /api/v1/projects/*/copy/: []
 url /api/v1/projects/*/delete/: []
+url /api/v1/projects/*/diagnose/: []
 url /api/v1/projects/*/ending/: []
 url /api/v1/projects/*/endpoints/: []
 url /api/v1/projects/*/endpoints/*/remove/: []
 url /api/v1/projects/*/estimate/: []
 url /api/v1/projects/*/events/: []
+url /api/v1/projects/*/flags/: []
+url /api/v1/projects/*/flags/replies/: []
 url /api/v1/projects/*/grades/*/: []
 url /api/v1/projects/*/grades/next/: []
 url /api/v1/projects/*/images/*: []
@@ -1522,13 +1959,19 @@ url /api/v1/projects/*/model-runs/*/stop/: []
 url /api/v1/projects/*/next/: []
 url /api/v1/projects/*/panels/: []
 url /api/v1/projects/*/pause/: []
+url /api/v1/projects/*/pay-decisions/: []
 url /api/v1/projects/*/pay/: []
 url /api/v1/projects/*/payouts/: []
 url /api/v1/projects/*/payouts/*/: []
 url /api/v1/projects/*/protocol/: []
+url /api/v1/projects/*/reconciliation/: []
 url /api/v1/projects/*/redo/: []
 url /api/v1/projects/*/releases/: []
 url /api/v1/projects/*/releases/*/: []
+url /api/v1/projects/*/releases/*/carry/: []
+url /api/v1/projects/*/releases/*/evaluations/: []
+url /api/v1/projects/*/releases/*/evaluations/*/replies/: []
+url /api/v1/projects/*/releases/*/evaluations/*/stop/: []
 url /api/v1/projects/*/releases/*/exports/: []
 url /api/v1/projects/*/releases/*/exports/*/: []
 url /api/v1/projects/*/releases/*/gold/: []
@@ -1539,15 +1982,20 @@ url /api/v1/projects/*/releases/*/submissions/*/: []
 url /api/v1/projects/*/releases/*/submissions/*/errors/: []
 url /api/v1/projects/*/releases/*/submissions/*/judge/: []
 url /api/v1/projects/*/releases/*/submissions/*/unlist/: []
+url /api/v1/projects/*/releases/*/trainings/: []
 url /api/v1/projects/*/releases/*/votes/: []
 url /api/v1/projects/*/resume/: []
+url /api/v1/projects/*/reuse/: []
 url /api/v1/projects/*/rounds/: []
 url /api/v1/projects/*/rulings/: []
 url /api/v1/projects/*/unarchive/: []
+url /api/v1/projects/*/votes/: []
 url /api/v1/projects/*/withdrawals/: []
 url /api/v1/schema/: []
 url /healthz: []
 url /join/*/: []
+url /kinds.js: []
+url /min/*: []
 url /new/: []
 url /new/file/: []
 url /new/file/preview/: []
@@ -1556,12 +2004,15 @@ url /p/*/adjudicate/: []
 url /p/*/agreement/: []
 url /p/*/agreement/refresh/: []
 url /p/*/ending/: []
+url /p/*/examples/*/*/*/: []
 url /p/*/grading/: []
 url /p/*/images/*: []
 url /p/*/import/: []
 url /p/*/import/file/: []
 url /p/*/item/: []
 url /p/*/item/correct/: []
+url /p/*/item/reply/: []
+url /p/*/item/retire/: []
 url /p/*/items/: []
 url /p/*/items/act/: []
 url /p/*/jobs/*/: []
@@ -1584,17 +2035,25 @@ url /p/*/models/runs/*/stop/: []
 url /p/*/pay/: []
 url /p/*/pay/files/: []
 url /p/*/pay/files/*/: []
+url /p/*/pay/reconcile/: []
 url /p/*/pay/sheet.csv: []
 url /p/*/people/: []
+url /p/*/pictures/: []
+url /p/*/pictures/*: []
 url /p/*/protocol/: []
 url /p/*/protocol/preview/: []
+url /p/*/protocol/take-back/: []
 url /p/*/protocol/versions/*/: []
 url /p/*/releases/: []
 url /p/*/releases/*/: []
+url /p/*/releases/*/evaluations/: []
+url /p/*/releases/*/evaluations/*/replies.csv: []
+url /p/*/releases/*/evaluations/*/stop/: []
 url /p/*/releases/*/exports/: []
 url /p/*/releases/*/exports/*/: []
 url /p/*/releases/*/gold/: []
 url /p/*/releases/*/leaderboard/: []
+url /p/*/releases/*/leaderboard/carry/: []
 url /p/*/releases/*/leaderboard/download/: []
 url /p/*/releases/*/leaderboard/suspects/: []
 url /p/*/releases/*/retract/: []
@@ -1602,9 +2061,12 @@ url /p/*/releases/*/submissions/*/: []
 url /p/*/releases/*/submissions/*/errors/: []
 url /p/*/releases/*/submissions/*/figures/: []
 url /p/*/releases/*/submissions/*/unlist/: []
+url /p/*/releases/*/train/: []
 url /p/*/releases/*/votes/: []
 url /p/*/releases/check/: []
 url /p/*/releases/freeze/: []
+url /p/*/releases/shortcuts/: []
+url /p/*/replies/*/close/: []
 url /p/*/settings/: []
 url /p/*/settings/copy/: []
 url /p/*/settings/delete/: []
@@ -1615,7 +2077,9 @@ url /p/*/work/*/earlier/: []
 url /p/*/work/*/flag/: []
 url /p/*/work/*/images/*/: []
 url /p/*/work/*/renew/: []
+url /p/*/work/*/skip-reason/: []
 url /p/*/work/*/skip/: []
+url /p/*/work/*/undo-skip/: []
 url /p/*/work/*/vote/: []
 url /p/*/work/language/: []
 url /p/*/work/next/: []
