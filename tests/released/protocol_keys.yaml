@@ -73,3 +73,18 @@ tasks:
     review: {of: model}
     show: [{type: text, field: text}]
     tags: {level: easy}
+---
+slug: comparisons
+title: Preferences, spans and follow-ups
+creator: A lab
+show: [{type: text, field: text}, {type: text, field: one}, {type: text, field: other}]
+questions:
+  - {id: better, type: preference, candidates: [one, other], systems: [one_by, other_by], tie: true, shuffle: true}
+  - {id: marks, type: spans, field: text, options: [a, b]}
+  - {id: why, type: text, show_if: {better: [tie]}, use: comment}
+  - {id: topic, type: choice, options: [a, b], use: metadata}
+  - {id: claims, type: grid, rows_field: claims, options: [a, b], use: answer}
+crowd: {qualification: {tries: 2}}
+platform: {name: prolific, id_param: PID, completed: {code: DONE1}}
+pay: {per_vote: "0.05", screen_out: "0.25"}
+limits: {per_worker: 10, batches: 2}
