@@ -7,6 +7,7 @@ import pytest
 
 from annotation.access import COMMAND
 from annotation.formats.release.verify import verify_release
+from annotation.formats.release.withheld import withhold
 from annotation.formats.writers import WRITERS
 from annotation.models import Member
 from annotation.services.items.actions import redo, withdraw
@@ -154,3 +155,41 @@ def test_releasing_again_gives_the_same_hash_when_a_group_has_items_that_are_lef
     assert set(listed[:9]) == {"test", "train"}
     assert first.manifest["hash"] == second.manifest["hash"]
     assert list(verify_release(first)) == []
+
+
+@pytest.mark.parametrize("how", ["redone", "disputed"])
+def test_a_withheld_copy_gives_no_error_rate_when_the_crowds_errors_have_no_split(how, tmp_path):
+    questions = [{"id": name, "type": "choice", "options": ["A", "B"]} for name in ("label", "other")]
+    splits = {"sizes": {"test": 0.25, "train": "rest"}}
+    study = Study(
+        items=20, questions=questions, crowd={"votes": 1}, expert={"sample": "all", "votes": 2}, splits=splits
+    )
+    study.load([{"item": f"i{n}", "worker": "simulated", "label": "A", "other": "A"} for n in range(20)], kind="votes")
+    rows = [
+        {"item": f"i{n}", "worker": f"simulated-{expert}", "label": "AB"[n >= 12]}
+        | {"other": "AB"[how == "disputed" and n >= 12 and expert]}
+        for n in range(20)
+        for expert in range(2)
+    ]
+    study.load(rows, kind="expert")
+    if how == "redone":
+        redo(COMMAND, study.project, None, [f"i{n}" for n in range(12, 20)], "Unclear")
+    frozen = study.release("omit")
+    copy = withhold(frozen, {"test"}, b"key", tmp_path)
+    whole, part = (
+        next(f["value"] for f in each.report["figures"] if (f["measure"], f["question"]) == ("error_rate", "label"))
+        for each in (frozen, copy)
+    )
+    assert (whole, part) == (pytest.approx(0.4), None)
+
+
+def test_a_withheld_text_that_an_omitted_item_shows_with_its_spans_counts_as_given_away(tmp_path):
+    question = {"id": "label", "type": "spans", "field": "text", "options": ["x"]}
+    splits = {"sizes": {"test": 0.5, "train": "rest"}, "group_by": "shop"}
+    study = Study(questions=[question], crowd={"votes": 2}, splits=splits)
+    texts = {"a0": "first", "a1": "second", "b0": "second", "b1": "first"}
+    study.load([{"id": key, "text": text, "shop": key[1]} for key, text in texts.items()])
+    voters = [(key, worker) for key in texts for worker in range(2 if key[0] == "a" else 1)]
+    spans = [{"start": 0, "end": 4, "label": "x"}]
+    study.load([{"item": key, "worker": f"simulated-{n}", "label": spans} for key, n in voters], kind="votes")
+    assert withhold(study.release("omit"), {"test"}, b"key", tmp_path).manifest["given_away"] == 1

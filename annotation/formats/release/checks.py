@@ -11,6 +11,7 @@ from annotation.formats.release import layout
 from annotation.formats.release.reader import Frozen
 from annotation.formats.release.rows import Row
 from annotation.protocol import Protocol
+from annotation.protocol.gold import Gold, is_released
 
 EXAMPLES = 20
 _SIZE = 12
@@ -61,7 +62,22 @@ def given_away(frozen: Frozen, splits: Collection[str]) -> int:
     parts = frozen.parts()
     outside = {_content(frozen, row) for part in parts if part[1] not in splits for row in frozen.gold(*part)}
     inside = (row for part in parts if part[1] in splits and outside for row in frozen.gold(*part))
-    return sum(_content(frozen, row) in outside for row in inside)
+    # An omitted item has no gold row, but the index holds the texts that its votes mark.
+    open_splits = {split for _, split in parts} - set(splits)
+    marked = {
+        text
+        for row in frozen.rows(layout.ITEMS)
+        if row["split"] in open_splits and not is_released(Gold(row["status"]), keep=frozen.keeps_disputed)
+        for text in _marked(frozen, row["task"], row["fields"])
+    }
+    return sum(
+        _content(frozen, row) in outside or not marked.isdisjoint(_marked(frozen, row["task"], frozen.fields(row)))
+        for row in inside
+    )
+
+
+def _marked(frozen: Frozen, task: str, fields: Mapping[str, Any]) -> list[bytes]:
+    return [_digest(fields[name]) for name in frozen.protocol.task[task].marked_fields if fields.get(name)]
 
 
 def _content(frozen: Frozen, row: Row) -> bytes:

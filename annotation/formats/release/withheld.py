@@ -13,8 +13,9 @@ from annotation.formats.release import layout
 from annotation.formats.release.checks import given_away
 from annotation.formats.release.reader import Frozen
 from annotation.formats.release.writer import RowFiles, create, in_folder, seal, write_report
-from annotation.protocol.gold import choose_gold
-from annotation.protocol.records import AT_A_TIME
+from annotation.protocol.gold import DISPUTED, choose_gold
+from annotation.protocol.records import AT_A_TIME, RESTARTED
+from annotation.protocol.stages import EXPERT
 
 OF_OPEN_SPLITS = ("labels", "model_labels", "sources", "disputed", "unknown_labels")
 """The manifest's counts by split that would say something about the answers."""
@@ -84,7 +85,22 @@ def _audits_cut(frozen: Frozen) -> list[str]:
     """The tasks whose audit would look better than it is, since items with no split are left out of the copy."""
     withdrawn = {item.task for item in frozen.voided() if item.withdrawn and item.split is None}
     unfinished = {detail["task"] for detail in frozen.report["questions"] if detail["audit"].get("unfinished")}
-    return sorted(withdrawn | unfinished)
+    return sorted(withdrawn | unfinished | _with_audited_items_omitted(frozen))
+
+
+def _with_audited_items_omitted(frozen: Frozen) -> set[str]:
+    """The audit keeps an item that is being redone, and one that the experts dispute on another question."""
+    redone = {
+        (item.task, item.id)
+        for item in frozen.voided()
+        if any(ended.stage == EXPERT and ended.closed and ended.why != RESTARTED for ended in item.rounds)
+    }
+    tasks = set()
+    for row in (row for row in frozen.rows(layout.ITEMS) if row["split"] is None):
+        is_disputed = row["status"] == DISPUTED and EXPERT in row["rounds"]
+        if (row["task"], row["id"]) in redone or (is_disputed and len(frozen.protocol.task[row["task"]].with_gold) > 1):
+            tasks.add(row["task"])
+    return tasks
 
 
 def _blind_lines(frozen: Frozen, task: str, split: str, key: bytes) -> Iterator[bytes]:
