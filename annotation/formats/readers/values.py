@@ -94,8 +94,8 @@ def as_name(value: Any, what: str) -> str | None:
 
 
 def required_name(value: Any, what: str) -> str:
-    name = value.strip() if type(value) is str else as_name(value, what)
-    if not name:
+    name = as_name(value, what)
+    if name is None:
         raise RowFault(f"the {what} is empty. Fill it in, or remove the row.")
     return name
 

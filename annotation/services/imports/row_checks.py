@@ -45,7 +45,7 @@ class RowChecker:
         self.source, self.spool, self.pictures = source, spool, pictures
         self.problems = Problems()
         self.counts = {"rows": 0}
-        self._parsed: dict[tuple[str, str] | None, str] = {}
+        self._parsed: dict[tuple[str, str], str] = {}
         self._absent: set[str] = set()
         self._tasks = _tasks_of(self.protocol, options)
         self._task = cache(self._find_task)
@@ -176,8 +176,8 @@ class RowChecker:
     def _answers(self, task: Task, row: VoteRow, fields: Fields) -> str:
         """Return the row's checked answers as JSON. Plain answers repeat a few spellings, so they are cached."""
         spelling = (task.name, repr(row.answers)) if task.name in self._plain else None
-        if known := self._parsed.get(spelling):
-            return known
+        if spelling in self._parsed:
+            return self._parsed[spelling]
         answers = to_json(task.parse_answers(row.answers, fields, whole=self.options.kind != "model"))
         if spelling and len(self._parsed) < 10_000:
             self._parsed[spelling] = answers

@@ -55,10 +55,7 @@ def _read_table(table: Table, request: Request, cast: Counter[tuple[str | None, 
         item = required_name(fields.pop("item", None), "item")
         task = as_name(fields.pop("task"), "task") if "task" in fields else None
         worker = required_name(fields.pop("worker", None), "worker") if has_worker else None
-        answers = {}
-        for name in answer_names:
-            if not is_blank(value := fields.pop(name, None)):
-                answers[name] = value
+        answers = {name: value for name in answer_names if not is_blank(value := fields.pop(name, None))}
         if request.needs_workers and not has_worker:
             cast[task, item] += 1
             worker = placeholder(cast[task, item])
