@@ -58,7 +58,7 @@ def report_on_rows(
         else Choice.model_construct(id=QUESTION, type="choice", options=options)
     )
     task = Task(DEFAULT_TASK, (), (question,), None, {}, Crowd(), Selection(), Review())
-    (coded,) = collect([task], (), _records(rows, truth, labels))
+    (coded,) = collect([task], _records(rows, truth, labels))
     del rows
     report = compose([replace(coded, declared=False)])
     report["notes"][:0] = [Note(task=DEFAULT_TASK, question=QUESTION, kind="input", text=text) for text in notes]

@@ -28,10 +28,9 @@ _FLAGS = (
 )
 
 
-def collect(
-    tasks: Iterable[Task], slices: Sequence[str], items: Iterable[ItemRecord], format: int = FORMAT
-) -> list[CodedTask]:
-    collectors = {task.name: TaskCollector(task, slices, format) for task in tasks}
+def collect(tasks: Iterable[Task], items: Iterable[ItemRecord]) -> list[CodedTask]:
+    """For figures with no slices and no audit sample. A whole report uses `ReportBuilder`."""
+    collectors = {task.name: TaskCollector(task, (), FORMAT) for task in tasks}
     for chunk in chunks(items, AT_A_TIME):
         for item in chunk:
             collectors[item.task].add(item)

@@ -26,7 +26,7 @@ def _kappas(protocol: Protocol, items: Iterable[ItemRecord]) -> dict[tuple[str, 
             "measure": "fleiss_kappa",
             **interval(fleiss(projections_of(coded, declared=task.declared).whole.votes(CROWD))),
         }
-        for task in collect(protocol.task.values(), (), items)
+        for task in collect(protocol.task.values(), items)
         for coded in task.questions
         if coded.question.has_gold
     }
